@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+project(jitney LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+include(cmake/llvm.cmake)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_STRIP_TRAILING_WHITESPACE OUTPUT_VARIABLE nanobind_ROOT)
+find_package(nanobind CONFIG REQUIRED)
+
+function(jitney_sources variable)
+  list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE cpp)
+  list(TRANSFORM ARGN REPLACE "(.+)" "src/\\1/*.c" OUTPUT_VARIABLE c)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${cpp} ${c})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+add_library(jitney_options INTERFACE)
+target_include_directories(jitney_options INTERFACE src)
+# Constant folding and the runtime must round as CPython does, so nothing is contracted into an FMA.
+target_compile_options(jitney_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                       -ffunction-sections -fdata-sections)
+
+# The include paths enforce the layering: the compiler sees neither LLVM nor Python, the back end no Python.
+jitney_sources(compiler_sources support runtime bytecode ir frontend passes)
+add_library(jitney_compiler OBJECT ${compiler_sources})
+target_link_libraries(jitney_compiler PUBLIC jitney_options)
+
+jitney_sources(backend_sources codegen jit toolkit)
+add_library(jitney_backend OBJECT ${backend_sources})
+target_include_directories(jitney_backend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(jitney_backend PUBLIC jitney_options)
+
+jitney_sources(python_sources python)
+nanobind_add_module(_core NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${python_sources})
+target_include_directories(_core SYSTEM PRIVATE ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
+target_link_libraries(_core PRIVATE jitney_compiler jitney_backend ${JITNEY_LLVM_LIBRARIES})
+# Only the module's entry point is exported, so that our LLVM and another one can share a process.
+target_link_options(_core PRIVATE LINKER:--gc-sections LINKER:--as-needed
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+install(TARGETS _core LIBRARY DESTINATION jitney)

@@ -1,0 +1,1 @@
+"""Jitney: a JIT compiler for numerical Python."""
