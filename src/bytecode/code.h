@@ -37,6 +37,9 @@ struct Code {
   std::vector<Variable> variables;
   /// `co_names`: globals and attributes.
   std::vector<std::string> names;
+  uint32_t constant_count = 0;
+  /// The index in `variables` of each of `co_cellvars` and then `co_freevars`.
+  std::vector<uint32_t> cells;
 
   std::vector<uint8_t> bytes;
   std::vector<uint8_t> exception_table;

@@ -13,6 +13,8 @@ struct Edge {
   uint32_t target = no_node;
   /// One for each phi of the target.
   std::vector<StackValue> arguments;
+
+  bool operator==(const Edge&) const = default;
 };
 
 struct Block {
@@ -29,11 +31,18 @@ struct Block {
   uint32_t loop_end = 0;
 };
 
+/// Visits the successors and then the handler.
+template <class SomeBlock, class Visit>
+void for_each_edge(SomeBlock& block, const Visit& visit) {
+  for (auto& edge : block.successors) visit(edge);
+  if (block.handler) visit(*block.handler);
+}
+
 /// The reachable code of a code object.
 ///
 /// Block 0 is the entry and has no predecessor. Every edge leads to a later block, unless it leads to the header of a
 /// loop that holds its source, and the blocks of a loop are consecutive. `next_item` is the only instruction of its
-/// block.
+/// block. The successors of a block are distinct.
 struct FlowGraph {
   std::vector<Block> blocks;
   uint32_t stack_value_count = 0;
@@ -41,5 +50,8 @@ struct FlowGraph {
 
 /// Accepts all that CPython's compiler makes. Throws std::invalid_argument for malformed bytecode.
 FlowGraph analyse_flow(const Code& code);
+
+/// Handler edges included.
+Adjacency adjacency(const FlowGraph& graph);
 
 } // namespace jitney::bytecode

@@ -102,6 +102,28 @@ enum class Op : uint8_t {
   other_branch, ///< a terminator that the compiler refuses, like `other`
 };
 
+/// False only for instructions that no meaning of the operands can make raise. A store may convert, so it can.
+constexpr bool can_raise(Op op) {
+  switch (op) {
+  case Op::load_const:
+  case Op::load_int:
+  case Op::load_special:
+  case Op::save_variable:
+  case Op::restore_variable:
+  case Op::fresh_cell:
+  case Op::load_cell:
+  case Op::is:
+  case Op::caught:
+  case Op::push_handled:
+  case Op::pop_handled:
+  case Op::jump:
+  case Op::return_: return false;
+  default: return true;
+  }
+}
+
+constexpr bool is_terminator(Op op) { return op >= Op::jump; }
+
 enum class SpecialConstant : uint8_t {
   none,
   true_,
