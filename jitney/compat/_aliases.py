@@ -1,0 +1,136 @@
+"""The import hook. It also runs as each child process starts, so at first it imports little, and nothing of Jitney."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from importlib.metadata import Distribution, DistributionFinder
+    from typing import Any
+
+#: For each peer, the package that stands in for it and the release whose interface that offers.
+PACKAGES = {"numba": ("jitney", "0.68.0"), "llvmlite": ("jitney.llvm", "0.50.0")}
+
+
+def add_finder() -> None:
+    # By name, as a child process holds a second copy of this module.
+    if not any(type(finder).__name__ == JitneyAliasFinder.__name__ for finder in sys.meta_path):
+        sys.meta_path.insert(0, JitneyAliasFinder())
+
+
+class JitneyAliasFinder:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.partition(".")[0] not in PACKAGES or not _jitney_is_installed():
+            return None
+        own_name = _own_name(name)
+        if own_name in sys.modules:
+            own = getattr(sys.modules[own_name], "__spec__", None)
+        elif (own := importlib.util.find_spec(own_name)) is None:
+            # `importlib.util.find_spec` is a question, and None is its answer.
+            if sys._getframe(1).f_back.f_globals["__name__"] == "importlib.util":  # type: ignore[union-attr]
+                return None
+            raise ModuleNotFoundError(f"No module named {name!r}: Jitney does not provide it", name=name)
+        spec = ModuleSpec(name, self, origin=own and own.origin)  # type: ignore[arg-type]
+        spec.submodule_search_locations = own.submodule_search_locations if own else None
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        """Replace the placeholder in `sys.modules`, which is where the import statement takes its result from."""
+        name = placeholder.__name__
+        module = importlib.import_module(_own_name(name))
+        if name == "numba":
+            _claim_numba_version(module)
+        _alias(name, module)
+        # Importing a submodule binds it in its parent, which would undo `from .jitclass import jitclass`.
+        prefix = _own_name(name) + "."
+        for own_name, submodule in list(sys.modules.items()):
+            if own_name.startswith(prefix) and (alias := f"{name}.{own_name.removeprefix(prefix)}") not in sys.modules:
+                _alias(alias, submodule)
+
+    def find_distributions(self, context: DistributionFinder.Context) -> Iterator[Distribution]:
+        if "path" in vars(context):
+            return
+        for name, (_, version) in PACKAGES.items():
+            if (context.name or name).lower() == name and _jitney_is_installed():
+                yield _distribution(name, version)
+
+
+def _jitney_is_installed() -> bool:
+    """A child process may belong to another environment, which keeps its own Numba."""
+    return "jitney" in sys.modules or importlib.util.find_spec("jitney") is not None
+
+
+def _own_name(name: str) -> str:
+    root, dot, rest = name.partition(".")
+    return PACKAGES[root][0] + dot + rest
+
+
+def _alias(name: str, module: ModuleType) -> None:
+    sys.modules[name] = module
+    if not isinstance(module, ModuleType):
+        return
+    lazy = vars(module).get("__getattr__")
+    if isinstance(lazy, _ExplainMissing):
+        lazy = lazy.lazy
+    vars(module)["__getattr__"] = _ExplainMissing(name, module, lazy)
+
+
+class _ExplainMissing:
+    """A module's `__getattr__` that asks the module's own one first."""
+
+    def __init__(self, alias: str, module: ModuleType, lazy: Any) -> None:
+        self.alias, self.module, self.lazy = alias, module, lazy
+
+    def __call__(self, name: str) -> Any:
+        if self.lazy:
+            try:
+                return self.lazy(name)
+            except AttributeError as error:
+                if error.name not in (None, name):
+                    raise
+        # `from module import name` would replace an AttributeError with a message of its own.
+        if _is_importing_from(sys._getframe().f_back) and f"{self.module.__name__}.{name}" not in sys.modules:
+            message = f"cannot import name {name!r} from {self.alias!r}: Jitney does not provide it"
+            raise ImportError(message, name=self.alias)
+        message = f"module {self.alias!r} has no attribute {name!r}: Jitney does not provide it"
+        raise AttributeError(message, name=name, obj=self.module)
+
+
+def _is_importing_from(frame: Any) -> bool:
+    from opcode import opmap
+
+    return frame is not None and frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_FROM"]
+
+
+def _claim_numba_version(module: ModuleType) -> None:
+    from collections import namedtuple
+
+    version = PACKAGES["numba"][1]
+    parts = tuple(version.split("."))
+    numbers = tuple(map(int, parts))
+    version_info = namedtuple("version_info", "major minor patch short full string tuple git_revision")
+    fields = (*numbers, numbers[:2], numbers, version, parts, None)
+    vars(module).update(__version__=version, version_info=version_info._make(fields))
+
+
+def _distribution(name: str, version: str) -> Distribution:
+    from importlib.metadata import Distribution
+    from pathlib import Path
+
+    class StandIn(Distribution):
+        def read_text(self, filename: str) -> str | None:
+            metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nSummary: Provided by Jitney\n"
+            return metadata if filename == "METADATA" else None
+
+        def locate_file(self, path: Any) -> Path:
+            return Path(__file__).parents[2] / path
+
+    return StandIn()
