@@ -1,0 +1,3 @@
+"""Contexts, which own identified structure types."""
+
+from jitney._core.llvm_ir import Context, global_context

@@ -1,0 +1,3 @@
+"""Modules."""
+
+from jitney._core.llvm_ir import Module

@@ -1,0 +1,27 @@
+"""Constants, globals, blocks, attributes and metadata."""
+
+from jitney._core.llvm_ir import (
+    Argument,
+    ArgumentAttributes,
+    AttributeSet,
+    Block,
+    BlockAddress,
+    Constant,
+    DIToken,
+    DIValue,
+    FormattedConstant,
+    Function,
+    FunctionAttributes,
+    GlobalValue,
+    GlobalVariable,
+    MDValue,
+    MetaDataArgument,
+    MetaDataString,
+    NamedMetaData,
+    NamedValue,
+    ReturnValue,
+    Undefined,
+    Value,
+    _BaseArgument,
+    _Undefined,
+)
