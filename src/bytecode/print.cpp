@@ -32,12 +32,11 @@ static_assert(std::size(special_constants) == static_cast<size_t>(SpecialConstan
 
 const char* name_of(Op op) { return op_names[static_cast<size_t>(op)]; }
 
-std::string print_argument(const Instruction& instruction, const Code& code, const ShowConstant& show_constant) {
+std::string print_argument(const Instruction& instruction, const Code& code) {
   const int32_t argument = instruction.argument;
   if (instruction.op >= Op::load_variable && instruction.op <= Op::load_cell) return code.variables[argument].name;
   if (instruction.op >= Op::load_global && instruction.op <= Op::delete_attribute) return code.names[argument];
   switch (instruction.op) {
-  case Op::load_const: return show_constant(argument);
   case Op::load_special: return special_constants[argument];
   case Op::unary: return unary_operators[argument];
   case Op::binary:
@@ -47,10 +46,6 @@ std::string print_argument(const Instruction& instruction, const Code& code, con
   case Op::contains: return argument ? "not" : "";
   case Op::dict_update: return argument ? "unique" : "";
   case Op::convert_value: return cat('!', static_cast<char>(argument));
-  case Op::load_int:
-  case Op::unpack_starred:
-  case Op::make_function:
-  case Op::match_class: return cat(argument);
   case Op::other:
   case Op::other_branch: return instruction.opname;
   default: return "";

@@ -92,34 +92,67 @@ private:
 
 bool raises(const Block& block) { return std::ranges::any_of(block.instructions, can_raise, &Instruction::op); }
 
-/// Appends the blocks that only `block`'s jump leads to, as far as one handler edge serves them all.
-void absorb_followers(FlowGraph& graph, Block& block, std::span<const uint32_t> predecessor_count) {
-  for (bool guarded = raises(block); block.instructions.back().op == Op::jump;) {
-    const uint32_t target = block.successors[0].target;
-    Block& next = graph.blocks[target];
-    if (predecessor_count[target] != 1) return;
-    if (next.instructions.back().op == Op::next_item) return;
-    if (raises(next)) {
-      if (std::exchange(guarded, true) && block.handler != next.handler) return;
-      block.handler = std::move(next.handler);
+class BlockMerger {
+public:
+  BlockMerger(FlowGraph& graph, std::span<const uint32_t> order)
+      : blocks_(graph.blocks), order_(order), predecessor_count_(blocks_.size()), is_header_(blocks_.size()) {
+    std::vector<bool> passed(blocks_.size());
+    for (uint32_t index : order) {
+      passed[index] = true;
+      for_each_edge(blocks_[index], [&](const Edge& edge) {
+        ++predecessor_count_[edge.target];
+        if (passed[edge.target]) is_header_[edge.target] = true;
+      });
     }
-    block.instructions.pop_back();
-    std::ranges::move(next.instructions, std::back_inserter(block.instructions));
-    block.successors = std::move(next.successors);
-    next = {};
   }
-}
 
-void skip_empty_successors(FlowGraph& graph, Block& block, std::span<const uint32_t> predecessor_count) {
-  for (Edge& edge : block.successors)
-    while (predecessor_count[edge.target] == 1) {
-      Block& next = graph.blocks[edge.target];
-      if (next.instructions[0].op != Op::jump) break;
-      if (std::ranges::count(block.successors, next.successors[0].target, &Edge::target) != 0) break;
-      edge = std::move(next.successors[0]);
+  void run() {
+    for (uint32_t index : order_) {
+      if (blocks_[index].instructions.empty()) continue;
+      absorb_followers(blocks_[index]);
+      skip_empty_successors(blocks_[index]);
+    }
+  }
+
+private:
+  /// Appends the blocks that only `block`'s jump leads to, as far as one handler edge serves them all.
+  void absorb_followers(Block& block) {
+    for (bool guarded = raises(block); block.instructions.back().op == Op::jump;) {
+      const uint32_t target = block.successors[0].target;
+      Block& next = blocks_[target];
+      if (predecessor_count_[target] != 1 || next.instructions.back().op == Op::next_item) return;
+      if (raises(next)) {
+        if (std::exchange(guarded, true) && block.handler != next.handler) return;
+        block.handler = std::move(next.handler);
+      }
+      block.instructions.pop_back();
+      std::ranges::move(next.instructions, std::back_inserter(block.instructions));
+      block.successors = std::move(next.successors);
       next = {};
     }
-}
+  }
+
+  /// An empty header stays, lest its loop and an inner one become one.
+  void skip_empty_successors(Block& block) {
+    for (Edge& edge : block.successors)
+      while (!is_header_[edge.target]) {
+        const uint32_t skipped = edge.target;
+        Block& next = blocks_[skipped];
+        if (!next.phis.empty() || next.instructions[0].op != Op::jump) break;
+        if (std::ranges::count(block.successors, next.successors[0].target, &Edge::target) != 0) break;
+        edge = next.successors[0];
+        if (--predecessor_count_[skipped] == 0)
+          next = {};
+        else
+          ++predecessor_count_[edge.target];
+      }
+  }
+
+  std::vector<Block>& blocks_;
+  std::span<const uint32_t> order_;
+  std::vector<uint32_t> predecessor_count_;
+  std::vector<bool> is_header_;
+};
 
 } // namespace
 
@@ -128,16 +161,6 @@ void prune_phis(FlowGraph& graph, std::span<const uint32_t> order) {
     PhiPruner(graph).run(order);
 }
 
-void merge_blocks(FlowGraph& graph, std::span<const uint32_t> order) {
-  std::vector<uint32_t> predecessor_count(graph.blocks.size());
-  for (const Block& block : graph.blocks)
-    for_each_edge(block, [&](const Edge& edge) { ++predecessor_count[edge.target]; });
-  for (uint32_t index : order) {
-    Block& block = graph.blocks[index];
-    if (block.instructions.empty()) continue;
-    absorb_followers(graph, block, predecessor_count);
-    skip_empty_successors(graph, block, predecessor_count);
-  }
-}
+void merge_blocks(FlowGraph& graph, std::span<const uint32_t> order) { BlockMerger(graph, order).run(); }
 
 } // namespace jitney::bytecode

@@ -32,7 +32,7 @@ void read_variables(nb::handle code_object, bytecode::Code& code) {
   using Storage = bytecode::Variable::Storage;
   for (nb::handle name : nb::tuple(code_object.attr("co_varnames"))) code.variables.push_back({text_of(name)});
 
-  if (const nb::tuple cells(code_object.attr("co_cellvars")); cells.size() != 0) {
+  if (const nb::tuple cells(code_object.attr("co_cellvars")); !cells.empty()) {
     std::unordered_map<std::string, uint32_t> index_of;
     for (uint32_t k = 0; k < code.variables.size(); ++k) index_of.emplace(code.variables[k].name, k);
     for (nb::handle name : cells) {

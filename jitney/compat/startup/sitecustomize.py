@@ -11,7 +11,7 @@ def _start() -> None:
 
     # Loaded by its path, so that a child that never imports Numba never imports Jitney.
     spec = importlib.util.spec_from_file_location("_jitney_aliases", os.path.join(os.path.dirname(here), "_aliases.py"))
-    if spec and spec.loader and sys.version_info >= (3, 10):  # noqa: UP036 - the child may be any Python
+    if spec and spec.loader and sys.version_info >= (3, 10):  # The child may be any Python.
         aliases = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(aliases)
         aliases.add_finder()

@@ -1,0 +1,1 @@
+"""Modules that programs written for Numba import from `numba.core`."""
