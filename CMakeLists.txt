@@ -54,4 +54,13 @@ target_link_libraries(_core PRIVATE jitney_compiler jitney_backend ${JITNEY_LLVM
 # Only the module's entry point is exported, so that our LLVM and another one can share a process.
 target_link_options(_core PRIVATE LINKER:--gc-sections LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# Every import pays for LLVM's static constructors and relocations, so keep both compact.
+target_link_options(_core PRIVATE LINKER:-T,${PROJECT_SOURCE_DIR}/cmake/startup.ld)
+set_property(TARGET _core APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/startup.ld)
+include(CheckCSourceRuns)
+# Packed relocations need both a recent linker and glibc 2.36.
+separate_arguments(module_flags NATIVE_COMMAND "${CMAKE_MODULE_LINKER_FLAGS}")
+set(CMAKE_REQUIRED_LINK_OPTIONS ${module_flags} -pie LINKER:--fatal-warnings,-z,pack-relative-relocs)
+check_c_source_runs("int main(void) { return 0; }" JITNEY_PACKS_RELOCATIONS)
+target_link_options(_core PRIVATE $<$<BOOL:${JITNEY_PACKS_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)
 install(TARGETS _core LIBRARY DESTINATION jitney)

@@ -7,4 +7,7 @@ if(NOT LLVM_FOUND)
                       "Elsewhere, set CMAKE_PREFIX_PATH to the folder that LLVM 22 is installed in.")
 endif()
 
-llvm_map_components_to_libnames(JITNEY_LLVM_LIBRARIES native passes runtimedyld executionengine)
+# src/toolkit/targets.cpp registers the same back ends.
+set(JITNEY_LLVM_BACK_ENDS X86 AArch64 RISCV WebAssembly NVPTX)
+llvm_map_components_to_libnames(JITNEY_LLVM_LIBRARIES native ${JITNEY_LLVM_BACK_ENDS} asmparser bitreader bitwriter
+                                linker passes runtimedyld executionengine orcjit)
