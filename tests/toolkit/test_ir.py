@@ -401,3 +401,11 @@ def test_wrong_arguments_and_attributes_raise_ordinary_errors(seed):
 
 def test_methods_have_signatures():
     assert str(inspect.signature(new_builder()[0].load)) == "(ptr, name='', align=None, typ=None)"
+
+
+def test_every_use_of_an_operand_is_replaced():
+    builder, a, b = new_builder()
+    choice = builder.select(i1(1), a, a, "s")
+    choice.replace_usage(a, b)
+    assert choice.operands == [i1(1), b, b]
+    assert builder.add(a, b).operands == (a, b)

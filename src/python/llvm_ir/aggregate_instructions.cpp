@@ -17,7 +17,7 @@ void check_lane_index(const Ref& index) {
 }
 
 void describe_lane_access(Instruction& self, Text& out) {
-  (out << self.opname << ' ').join<Typed>(Items(self.operands)) << '\n';
+  (out << self.opname << ' ').join<Typed>(self.operand_items()) << '\n';
 }
 
 void init_shuffle(Instruction& self, Args a) {
@@ -58,7 +58,7 @@ void define_vector_instructions() {
   Definition(shuffle_vector_class, "instructions.ShuffleVector", {&instruction_class})
       .def("__init__(parent, vector1, vector2, mask, name='')", init_shuffle)
       .describe([](Instruction& self, Text& out) {
-        (out << "shufflevector ").join<Typed>(Items(self.operands)) << ' ' << Attachments{self} << '\n';
+        (out << "shufflevector ").join<Typed>(self.operand_items()) << ' ' << Attachments{self} << '\n';
       });
 }
 
@@ -78,7 +78,7 @@ Definition<MemberAccess> define_member_access(ClassOf<MemberAccess>& defined, co
   Definition definition(defined, name, {&instruction_class});
   define_operand(defined, "aggregate", 0);
   return definition.field("indices", &MemberAccess::indices).describe([](MemberAccess& self, Text& out) {
-    (out << self.opname << ' ').join<Typed>(Items(self.operands)) << ", ";
+    (out << self.opname << ' ').join<Typed>(self.operand_items()) << ", ";
     out.join(Items(self.indices)) << ' ' << Attachments{self} << '\n';
   });
 }

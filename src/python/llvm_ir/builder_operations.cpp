@@ -9,7 +9,9 @@ namespace {
 /// Makes an instruction in the builder's block, from the arguments of its class after `parent`.
 template <class... Arguments>
 Ref make(const Builder& builder, const Class& kind, const Arguments&... arguments) {
-  return kind({builder.block, arguments...});
+  Ref instruction = kind({builder.block, arguments...});
+  static_cast<Instruction*>(instruction.get())->pack_operands();
+  return instruction;
 }
 
 template <class... Arguments>

@@ -53,7 +53,7 @@ void init_call(Call& self, Args a) {
 }
 
 void write_arguments(const Call& self, Text& out) {
-  const Items operands(self.operands);
+  const Items operands = self.operand_items();
   const bool has_attributes = self.arg_attributes.truthy();
   for (Py_ssize_t i = 1; i < operands.size(); ++i) {
     const Ref argument = operands[i], type = type_of(argument);

@@ -7,7 +7,6 @@
 
 #include <deque>
 #include <new>
-#include <span>
 #include <stdexcept>
 #include <unordered_map>
 

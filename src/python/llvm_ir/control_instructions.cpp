@@ -32,7 +32,7 @@ void define_simple_terminators() {
       .def("__init__(parent, opname, operands)",
            [](Instruction& self, Args a) { init_instruction(self, a[0], void_type(), a[1], a[2]); })
       .describe([](Instruction& self, Text& out) {
-        (out << self.opname << ' ').join<Typed>(Items(self.operands)) << Attachments{self};
+        (out << self.opname << ' ').join<Typed>(self.operand_items()) << Attachments{self};
       });
   Definition(branch_class, "instructions.Branch", {&terminator_class});
   Definition(resume_class, "instructions.Resume", {&terminator_class});
@@ -44,10 +44,10 @@ void define_simple_terminators() {
              init_instruction(self, a[0], void_type(), a[1], a[2].is_none() ? list() : list({a[2]}));
            })
       .property("return_value",
-                [](Instruction& self, Args) { return self.operands.truthy() ? self.operand(0) : Ref(); })
+                [](Instruction& self, Args) { return self.operand_items().empty() ? Ref() : self.operand(0); })
       .describe([](Instruction& self, Text& out) {
         out << self.opname;
-        for (const Ref& value : Items(self.operands)) out << ' ' << Typed{value};
+        for (const Ref& value : self.operand_items()) out << ' ' << Typed{value};
         out << Attachments{self} << '\n';
       });
 

@@ -19,16 +19,23 @@ void write_opname_and_flags(const Instruction& self, Text& out) {
 }
 
 void replace_usage(Instruction& self, Args a) {
-  const Items operands(self.operands);
-  for (Py_ssize_t i = 0; i < operands.size(); ++i)
-    if (operands[i] == a[0]) set_operand(self, i, a[1]);
+  for (Py_ssize_t i = 0; i < self.operand_items().size(); ++i)
+    if (self.operand(i) == a[0]) set_operand(self, i, a[1]);
 }
 
 void define_base_instruction() {
   define_attachments(
       Definition(instruction_class, "instructions.Instruction", {&named_value_class})
           .field("opname", &Instruction::opname)
-          .field("operands", &Instruction::operands)
+          .field("_operands", &Instruction::operands)
+          .def("__getstate__()",
+               [](Instruction& self, Args) {
+                 self.unpack_operands();
+                 return object_class.object().call_method("__getstate__"_s, {self});
+               })
+          .property(
+              "operands", [](Instruction& self, Args) { return self.unpack_operands(); },
+              [](Instruction& self, Args a) { self.set_operands(a[0]); })
           .field("flags", &Instruction::flags, initially::empty_list)
           .def("__init__(parent, typ, opname, operands, name='', flags=())",
                [](Instruction& self, Args a) {
@@ -39,12 +46,12 @@ void define_base_instruction() {
           .property("module", [](Instruction& self, Args) { return self.parent.get().attr("module"_s); })
           .describe([](Instruction& self, Text& out) {
             write_opname_and_flags(self, out);
-            (out << ' ' << self.type << ' ').join<Reference>(Items(self.operands)) << Attachments{self} << '\n';
+            (out << ' ' << self.type << ' ').join<Reference>(self.operand_items()) << Attachments{self} << '\n';
           })
           .def("replace_usage(old, new)", replace_usage)
           .def("__repr__()", [](Instruction& self, Args) {
             return concatenate("<ir.", class_name(self), ' ', Repr{self.name}, " of type '", self.type, "', opname ",
-                               Repr{self.opname}, ", operands ", Repr{self.operands}, '>');
+                               Repr{self.opname}, ", operands ", Repr{self.unpack_operands()}, '>');
           }));
 }
 
@@ -95,7 +102,7 @@ void define_select() {
            })
       .describe([](Instruction& self, Text& out) {
         (out << "select ").join(Items(self.flags), " ") << ' ';
-        out.join<Typed>(Items(self.operands)) << ' ' << Attachments{self} << '\n';
+        out.join<Typed>(self.operand_items()) << ' ' << Attachments{self} << '\n';
       });
   define_operand(select_class, "cond", 0);
   define_operand(select_class, "lhs", 1);
@@ -140,17 +147,42 @@ void init_instruction(Instruction& self, const Ref& block, const Ref& type, cons
                       const Ref& name) {
   init_named_value(self, expect(block_class, block), type, name);
   self.opname = opname;
-  self.operands = operands;
+  self.set_operands(operands);
+}
+
+Items Instruction::operand_items() const {
+  if (!packed[0].is_set()) return Items(operands);
+  return Items(std::span(packed, std::ranges::find_if_not(packed, &Field::is_set)));
+}
+
+void Instruction::set_operands(const Ref& sequence) {
+  operands = sequence;
+  for (Field& operand : packed) operand.clear();
+}
+
+void Instruction::pack_operands() {
+  const Items items(operands);
+  if (items.empty() || items.size() > std::ssize(packed)) return;
+  for (Py_ssize_t i = 0; i < items.size(); ++i) packed[i] = items[i];
+  operands = reinterpret_cast<PyObject*>(Py_TYPE(operands.object));
+}
+
+Ref Instruction::unpack_operands() {
+  if (packed[0].is_set()) set_operands(operands.get().call({operands_from(*this, 0)}));
+  return operands;
 }
 
 Ref operands_from(const Instruction& self, Py_ssize_t first) {
-  return Ref::own(PyList_GetSlice(to_list(self.operands), first, PY_SSIZE_T_MAX));
+  const Items operands = self.operand_items();
+  Ref rest = list();
+  for (Py_ssize_t i = first; i < operands.size(); ++i) rest.append(operands[i]);
+  return rest;
 }
 
 void set_operand(Instruction& self, Py_ssize_t index, const Ref& value) {
-  const Ref operands = to_list(self.operands);
+  const Ref old = self.unpack_operands(), operands = to_list(old);
   operands.set_item(integer(index), value);
-  self.operands = PyTuple_Check(self.operands.get().get()) ? to_tuple(operands) : operands;
+  self.set_operands(PyTuple_Check(old.get()) ? to_tuple(operands) : operands);
 }
 
 void define_instructions() {

@@ -8,9 +8,19 @@
 namespace jitney::python::llvm_ir {
 
 struct Instruction : AnnotatedValue {
-  Field opname, operands, flags;
+  Field opname, flags;
+  /// The list or tuple of operands; while they are packed, only its class.
+  Field operands;
+  /// Most of the time of building goes to the garbage collector, in proportion to the number of containers. So up to
+  /// three operands are held here until Python code asks for `operands`.
+  Field packed[3];
 
-  Ref operand(Py_ssize_t index) const { return Items(operands)[index]; }
+  Items operand_items() const;
+  Ref operand(Py_ssize_t index) const { return operand_items()[index]; }
+  void set_operands(const Ref& sequence);
+  /// Only for a sequence that nothing else refers to.
+  void pack_operands();
+  Ref unpack_operands();
 };
 struct Comparison : Instruction {
   Field predicate;

@@ -34,7 +34,7 @@ void define_accesses() {
       .def("__init__(parent, val, ptr)",
            [](Access& self, Args a) { init_instruction(self, a[0], void_type(), "store"_s, list({a[1], a[2]})); })
       .describe(
-          [](Access& self, Text& out) { finish_access(self, (out << "store ").join<Typed>(Items(self.operands))); });
+          [](Access& self, Text& out) { finish_access(self, (out << "store ").join<Typed>(self.operand_items())); });
 
   define_access(atomic_load_class, "instructions.LoadAtomicInstr")
       .field("ordering", &Access::detail)
@@ -57,7 +57,7 @@ void define_accesses() {
              self.align = a[4];
            })
       .describe([](Access& self, Text& out) {
-        finish_access(self, (out << "store atomic ").join<Typed>(Items(self.operands)) << ' ' << self.detail);
+        finish_access(self, (out << "store atomic ").join<Typed>(self.operand_items()) << ' ' << self.detail);
       });
 
   define_access(alloca_class, "instructions.AllocaInstr")
@@ -69,7 +69,7 @@ void define_accesses() {
            })
       .describe([](Access& self, Text& out) {
         out << "alloca " << self.detail;
-        for (const Ref& count : Items(self.operands)) out << ", " << Typed{count};
+        for (const Ref& count : self.operand_items()) out << ", " << Typed{count};
         finish_access(self, out, "");
       });
 }
@@ -88,7 +88,7 @@ Ref indexed_pointer_type(const Ref& pointer, const Items& indices) {
 void set_indices(ElementPointer& self, const Ref& pointer, const Items& indices) {
   const Ref operands = list({pointer});
   for (const Ref& index : indices) operands.append(index);
-  self.operands = operands;
+  self.set_operands(operands);
 }
 
 void define_element_pointer() {
@@ -112,7 +112,7 @@ void define_element_pointer() {
         out << (self.inbounds.truthy() ? "getelementptr inbounds " : "getelementptr ")
             << (self.source_type.is_none() ? type_of(pointer).attr("pointee"_s) : self.source_type.get()) << ", "
             << Typed{pointer} << ", ";
-        out.join<Typed>(Items(self.operands), ", ", 1) << ' ' << Attachments{self} << '\n';
+        out.join<Typed>(self.operand_items(), ", ", 1) << ' ' << Attachments{self} << '\n';
       });
   define_operand(gep_class, "pointer", 0);
 }
@@ -128,7 +128,7 @@ void define_atomics() {
              self.ordering = a[4];
            })
       .describe([](Atomic& self, Text& out) {
-        (out << "atomicrmw " << self.detail << ' ').join<Typed>(Items(self.operands));
+        (out << "atomicrmw " << self.detail << ' ').join<Typed>(self.operand_items());
         out << ' ' << self.ordering << ' ' << Attachments{self} << '\n';
       });
 
@@ -143,7 +143,7 @@ void define_atomics() {
              self.detail = a[5];
            })
       .describe([](Atomic& self, Text& out) {
-        (out << "cmpxchg ").join<Typed>(Items(self.operands));
+        (out << "cmpxchg ").join<Typed>(self.operand_items());
         out << ' ' << self.ordering << ' ' << self.detail << ' ' << Attachments{self} << '\n';
       });
 

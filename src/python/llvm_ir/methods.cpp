@@ -27,7 +27,8 @@ struct Method {
 
 namespace {
 
-constexpr std::size_t max_methods = 384;
+/// Room for all the definitions in this folder. Importing raises IndexError if there are more.
+constexpr std::size_t max_methods = 448;
 std::array<Method, max_methods> methods;
 std::size_t method_count = 0;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <initializer_list>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -128,12 +129,15 @@ class Items {
 public:
   explicit Items(const Ref& iterable) : items_(iterable.is_list_or_tuple() ? iterable : to_list(iterable)) {}
   explicit Items(const Field& field) : Items(field.is_set() ? field.get() : tuple()) {}
+  /// The object that holds the fields must outlive this.
+  explicit Items(std::span<const Field> fields) : fields_(fields) {}
 
-  Py_ssize_t size() const { return Py_SIZE(items_.get()); }
+  Py_ssize_t size() const { return items_.is_none() ? std::ssize(fields_) : Py_SIZE(items_.get()); }
   bool empty() const { return size() == 0; }
   /// Raises IndexError past the end.
   Ref operator[](Py_ssize_t index) const {
     if (index >= size()) fail_index();
+    if (items_.is_none()) return fields_[index];
     return PySequence_Fast_ITEMS(items_.get())[index];
   }
 
@@ -152,6 +156,7 @@ private:
   [[noreturn]] static void fail_index();
 
   Ref items_;
+  std::span<const Field> fields_;
 };
 
 /// Counts one level of recursion. Raises RecursionError before a deep or cyclic structure exhausts the C stack,
