@@ -161,7 +161,10 @@ def test_closing_a_value_leaves_the_others(module):
 def test_a_pass_closes_only_the_values_that_it_deletes(module):
     found = instructions(module)
     remaining = found["unused"].block.instructions
+    twin = instructions(module)["unused"]
+    assert twin == found["unused"]
     optimise(module, "function(dce)")
+    assert twin != found["unused"]
     assert found["more"].name == "more"
     for use in (lambda: found["unused"].name, lambda: found["unused"].operands, lambda: next(remaining)):
         with pytest.raises(llvm.ClosedHandleError, match="deleted"):

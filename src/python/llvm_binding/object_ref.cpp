@@ -63,10 +63,11 @@ PyObject* leave(PyObject* self, PyObject*) { return PyObject_CallMethod(self, "c
 PyObject* compare(PyObject* self, PyObject* other, int operation) {
   if ((operation != Py_EQ && operation != Py_NE) || !PyObject_TypeCheck(other, ObjectRef::type))
     Py_RETURN_NOTIMPLEMENTED;
-  const auto &left = as<ObjectRef>(self), &right = as<ObjectRef>(other);
+  int equal = as<ObjectRef>(self).identity == as<ObjectRef>(other).identity;
   // The address of a closed handle's target may have been used again.
-  const bool equal = self == other || (left.identity == right.identity && left.resource && right.resource);
-  return PyBool_FromLong(equal == (operation == Py_EQ));
+  for (PyObject* side : {self, other})
+    if (equal > 0 && self != other) equal = is_open(side);
+  return equal < 0 ? nullptr : PyBool_FromLong((equal > 0) == (operation == Py_EQ));
 }
 
 Py_hash_t hash(PyObject* self) { return std::rotr(reinterpret_cast<uintptr_t>(as<ObjectRef>(self).identity), 4); }
