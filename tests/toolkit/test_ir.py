@@ -409,3 +409,8 @@ def test_every_use_of_an_operand_is_replaced():
     choice.replace_usage(a, b)
     assert choice.operands == [i1(1), b, b]
     assert builder.add(a, b).operands == (a, b)
+
+
+def test_methods_of_constant_take_a_global():
+    variable = ir.GlobalVariable(ir.Module(), i32, "g")
+    assert str(ir.Constant.bitcast(variable, double.as_pointer())) == 'bitcast (i32* @"g" to double*)'

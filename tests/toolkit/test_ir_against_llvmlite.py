@@ -371,6 +371,17 @@ def test_random_modules_pickle(protocol):
     assert str(pickle.loads(pickle.dumps(module, protocol))) == str(module)
 
 
+@pytest.mark.parametrize("key", ["encoding", "tag"])
+def test_the_same_debug_nodes_are_merged(key):
+    def text(ir):
+        module, shared = ir.Module(context=ir.Context()), ir.DIToken("DW_token")
+        for token in (shared, shared, ir.DIToken("DW_token")):
+            module.add_debug_info("DIBasicType", {key: token})
+        return str(module)
+
+    assert text(jitney_ir) == text(peer_ir)
+
+
 def test_opaque_pointers_are_the_same(monkeypatch):
     monkeypatch.setenv("LLVMLITE_ENABLE_IR_LAYER_TYPED_POINTERS", "0")
     script = f"""if True:

@@ -23,5 +23,6 @@ from jitney._core.llvm_ir import (
     Undefined,
     Value,
     _BaseArgument,
+    _ConstOpMixin,
     _Undefined,
 )

@@ -97,29 +97,27 @@ Ref element_pointer(Value& self, Args a) {
   return formatted_constant_class({pointer_to(element, pointer.attr("addrspace"_s)), out.to_str()});
 }
 
-template <class Self>
-void define_expressions(ClassOf<Self>& owner) {
-  Definition definition(owner);
+void define_expressions() {
+  Definition definition(constant_operand_class, "values._ConstOpMixin", {&value_class});
   for (const std::string_view method : binary_operations)
     definition.def(
-        cat(method, "(other)"), [](Self& self, Args a) { return binary_expression(a.tag, self, a[0], self.type); },
+        cat(method, "(other)"), [](Value& self, Args a) { return binary_expression(a.tag, self, a[0], self.type); },
         opcode_of(method));
-  for (const std::string_view method : cast_operations)
-    definition.def(cat(method, "(typ)"), [](Self& self, Args a) { return cast(self, a); }, str(method));
-  definition.def("icmp_signed(cmpop, other)", [](Self& self, Args a) { return compare<true, 's'>(self, a); })
-      .def("icmp_unsigned(cmpop, other)", [](Self& self, Args a) { return compare<true, 'u'>(self, a); })
-      .def("fcmp_ordered(cmpop, other)", [](Self& self, Args a) { return compare<false, 'o'>(self, a); })
-      .def("fcmp_unordered(cmpop, other)", [](Self& self, Args a) { return compare<false, 'u'>(self, a); })
+  for (const std::string_view method : cast_operations) definition.def(cat(method, "(typ)"), cast, str(method));
+  definition.def("icmp_signed(cmpop, other)", compare<true, 's'>)
+      .def("icmp_unsigned(cmpop, other)", compare<true, 'u'>)
+      .def("fcmp_ordered(cmpop, other)", compare<false, 'o'>)
+      .def("fcmp_unordered(cmpop, other)", compare<false, 'u'>)
       .def("not_()",
-           [](Self& self, Args) {
+           [](Value& self, Args) {
              return binary_expression("xor"_s, self, constant_class({self.type, integer(-1)}), self.type);
            })
       .def("neg()",
-           [](Self& self, Args) {
+           [](Value& self, Args) {
              return binary_expression("sub"_s, constant_class({self.type, integer(0)}), self, self.type);
            })
-      .def("fneg()", [](Self& self, Args) { return expression(self.type, "fneg (", Typed{self}, ')'); })
-      .def("gep(indices)", [](Self& self, Args a) { return element_pointer(self, a); });
+      .def("fneg()", [](Value& self, Args) { return expression(self.type, "fneg (", Typed{self}, ')'); })
+      .def("gep(indices)", element_pointer);
 }
 
 } // namespace
@@ -130,11 +128,12 @@ Ref undefined() {
 }
 
 void define_constants() {
+  define_expressions();
   Definition(undefined_class, "values._Undefined", {&object_class}).static_method("__new__(cls)", [](PyObject&, Args) {
     return undefined();
   });
 
-  Definition(constant_class, "values.Constant", {&value_class})
+  Definition(constant_class, "values.Constant", {&constant_operand_class})
       .field("constant", &Constant::constant)
       .def("__init__(typ, constant)", init_constant)
       .spell([](Constant& self, Text& out) { out << Typed{self}; })
@@ -166,11 +165,6 @@ void define_constants() {
            })
       .spell(write_text)
       .refer(write_text);
-}
-
-void define_constant_expressions() {
-  define_expressions(constant_class);
-  define_expressions(global_value_class);
 }
 
 } // namespace jitney::python::llvm_ir

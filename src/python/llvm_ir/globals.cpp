@@ -135,7 +135,7 @@ void define_function() {
 const Class& global_variable_class = variable_class;
 
 void define_globals() {
-  define_attachments(Definition(global_value_class, "values.GlobalValue", {&named_value_class})
+  define_attachments(Definition(global_value_class, "values.GlobalValue", {&constant_operand_class, &named_value_class})
                          .field("linkage", &GlobalValue::linkage, initially::empty_str)
                          .field("storage_class", &GlobalValue::storage_class, initially::empty_str)
                          .field("section", &GlobalValue::section, initially::empty_str)

@@ -73,10 +73,10 @@ void write_debug_node(bool is_distinct, const Ref& kind, const Items& operands, 
   out << ')';
 }
 
-/// Nodes with the same text are the same node. Unlike its operands, a node's text has no depth to hash and compare.
+/// Nodes are looked up by their text, which unlike their operands has no depth to hash and compare.
 template <class Make>
-Ref intern(Module& module, const Text& body, const Make& make) {
-  const Ref key = body.to_str(), interned = module.interned_metadata;
+Ref intern(Module& module, const Ref& key, const Make& make) {
+  const Ref interned = module.interned_metadata;
   if (!interned.contains(key)) interned.set_item(key, make(concatenate(module.metadata.get().size())));
   return interned.item(key);
 }
@@ -96,7 +96,7 @@ Ref add_metadata(Module& module, const Ref& given) {
   }
   Text body;
   write_tuple(Items(operands), body);
-  return intern(module, body, [&](const Ref& name) { return node_class({module, operands, name}); });
+  return intern(module, body.to_str(), [&](const Ref& name) { return node_class({module, operands, name}); });
 }
 
 Ref add_debug_info(Module& module, Args a) {
@@ -108,7 +108,13 @@ Ref add_debug_info(Module& module, Args a) {
   checked(PyList_Sort(operands));
   Text body;
   write_debug_node(a[2].truthy(), a[0], Items(operands), body);
-  return intern(module, body, [&](const Ref& name) { return debug_node_class({module, a[2], a[0], operands, name}); });
+  // As in llvmlite, two tokens with the same text keep their nodes apart, except as an encoding.
+  const Ref key = list({body.to_str()});
+  for (const Ref& operand : Items(operands))
+    if (const Items pair(operand); token_class.has_instance(pair[1]) && !pair[0].equals("encoding"_s))
+      key.append(pair[1]);
+  return intern(module, to_tuple(key),
+                [&](const Ref& name) { return debug_node_class({module, a[2], a[0], operands, name}); });
 }
 
 Ref add_named_metadata(Module& module, Args a) {

@@ -28,7 +28,7 @@ struct Method {
 namespace {
 
 /// Room for all the definitions in this folder. Importing raises IndexError if there are more.
-constexpr std::size_t max_methods = 448;
+constexpr std::size_t max_methods = 384;
 std::array<Method, max_methods> methods;
 std::size_t method_count = 0;
 

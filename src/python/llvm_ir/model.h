@@ -92,6 +92,8 @@ struct Block : NamedValue {
 };
 
 inline ClassOf<Value> value_class;
+/// The base of constants and globals, with the methods that form constant expressions.
+inline ClassOf<Value> constant_operand_class;
 inline ClassOf<Constant> constant_class, formatted_constant_class;
 inline ClassOf<NamedValue> named_value_class;
 inline ClassOf<GlobalValue> global_value_class;
@@ -164,7 +166,6 @@ void define_attributes();
 void define_values();
 void define_constants();
 void define_globals();
-void define_constant_expressions();
 void define_module(const Ref& python_module);
 void define_metadata();
 void define_instructions();

@@ -14,7 +14,6 @@ void fill(nanobind::module_& module) try {
   define_values();
   define_constants();
   define_globals();
-  define_constant_expressions();
   define_module(module.ptr());
   define_metadata();
   define_instructions();
