@@ -1,12 +1,46 @@
+#include "ir/text.h"
+#include "ir/verifier.h"
+#include "jit/backend.h"
+#include "passes/passes.h"
+#include "python/dispatcher.h"
+#include "python/errors.h"
 #include "python/submodules.h"
+#include "python/type_class.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
-namespace nb = nanobind;
+namespace jitney::python {
+namespace {
+
+std::string run_passes(const std::string& text, const std::vector<std::string>& names) {
+  ir::Module module = ir::parse(text);
+  for (const ir::Function& function : module.functions) verify(module, function);
+  for (const std::string& name : names)
+    if (!module.functions.empty()) passes::run_pass(name, module, module.functions[0]);
+  return print(module);
+}
+
+void bind_core(nb::module_& module) {
+  bind_types(module);
+  bind_dispatcher(module);
+  module.def("throw_exception", throw_exception, nb::arg("exception"), nb::arg("context").none(), nb::arg("cause"));
+  module.def("set_processor", jit::set_processor);
+  module.def("run_passes", run_passes,
+             "Parses and verifies IR, runs the named passes on its first function, and prints it.");
+  module.def("allocation_counts", [] {
+    const runtime::AllocationCounts counts = runtime::allocation_counts();
+    return nb::make_tuple(counts.made, counts.freed);
+  });
+  module.def("__getattr__", [core = nb::handle(module)](const std::string& name) {
+    return LazySubmodule::load(nb::borrow<nb::module_>(core), name);
+  });
+}
+
+} // namespace
+} // namespace jitney::python
 
 NB_MODULE(_core, module) {
-  nb::set_leak_warnings(false);
-  module.def("__getattr__", [core = nb::handle(module)](const std::string& name) {
-    return jitney::python::LazySubmodule::load(nb::borrow<nb::module_>(core), name);
-  });
+  nanobind::set_leak_warnings(false);
+  jitney::python::bind_core(module);
 }

@@ -1,0 +1,24 @@
+"""Settings from the environment: `JITNEY_NAME`, or else `NUMBA_NAME`."""
+
+import os
+
+
+def _text(name: str) -> str | None:
+    return os.environ.get(f"JITNEY_{name}", os.environ.get(f"NUMBA_{name}")) or None
+
+
+def _number(name: str) -> int | None:
+    text = _text(name)
+    try:
+        return None if text is None else int(text)
+    except ValueError:
+        raise ValueError(f"the setting JITNEY_{name} or NUMBA_{name} must be a whole number, not {text!r}") from None
+
+
+#: Decorators return the plain Python function.
+DISABLE_JIT = _number("DISABLE_JIT") or 0
+#: 0 or 1 overrides every function's `boundscheck` option.
+BOUNDSCHECK = _number("BOUNDSCHECK")
+#: LLVM's names for the processor to compile for, and for its features. By default they are this machine's.
+CPU_NAME = _text("CPU_NAME")
+CPU_FEATURES = _text("CPU_FEATURES")

@@ -1,0 +1,127 @@
+"""What `jit` returns. Calling it is C++; this is what can be asked of it."""
+
+from __future__ import annotations
+
+import functools
+
+from jitney import _core
+from jitney.core import config
+from jitney.core.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from types import FunctionType
+    from typing import IO, Any
+
+    from jitney.core.types import Signature, Type
+
+_core.set_processor(config.CPU_NAME or "", config.CPU_FEATURES or "")
+
+
+class Dispatcher(_core.Dispatcher):
+    """A function that compiles itself for the types of its arguments."""
+
+    def __init__(self, py_func: FunctionType, targetoptions: Mapping[str, Any]) -> None:
+        functools.update_wrapper(self, py_func)
+        self.py_func = py_func
+        self.__code__ = py_func.__code__
+        self.__defaults__ = py_func.__defaults__
+        self.targetoptions = {"nopython": True, **targetoptions}
+        self._options = Options(targetoptions)
+        #: Pairs of a result, or None, and parameters, as the compiler's types. If any, no others are accepted.
+        self._declared: list[tuple[Any, list[Any]]] = []
+        _core.initialise_dispatcher(self, py_func, self._options.nogil)
+
+    def __repr__(self) -> str:
+        return f"<compiled function {self.py_func.__qualname__}>"
+
+    def declare(self, signatures: Iterable[Any]) -> None:
+        """Accept only these signatures. Errors in the function are reported now; machine code waits for a call."""
+        from jitney.core.signatures import as_signature
+
+        self._declared = [as_signature(signature).native for signature in signatures]
+        for _, parameters in self._declared:
+            _core.result_type(self, parameters)
+
+    def compile(self, signature: Any) -> Dispatcher:
+        """Add a signature."""
+        from jitney.core.signatures import as_signature
+
+        native = as_signature(signature).native
+        if self._declared:
+            self._declared.append(native)
+        _core.result_type(self, native[1])
+        return self
+
+    def disable_compile(self, val: bool = True) -> None:
+        """Accept only the signatures compiled so far, or with False, any again."""
+        self._declared = [signature.native for signature in self.nopython_signatures] if val else []
+
+    def recompile(self) -> None:
+        """Compile all signatures again, so that they see the present values of globals."""
+        compiled = _core.specializations(self)
+        _core.forget_specializations(self)
+        for _, parameters in compiled:
+            _core.result_type(self, parameters)
+
+    @property
+    def nopython_signatures(self) -> list[Signature]:
+        from jitney.core.types import Signature, from_native
+
+        pairs = [(_core.result_type(self, parameters), parameters) for _, parameters in self._declared]
+        found = (
+            Signature(from_native(result), map(from_native, parameters))
+            for result, parameters in pairs or _core.specializations(self)
+        )
+        return list({signature.args: signature for signature in found}.values())
+
+    @property
+    def signatures(self) -> list[tuple[Type, ...]]:
+        return [signature.args for signature in self.nopython_signatures]
+
+    def _inspect(self, show: Callable[..., Any], signature: Any) -> Any:
+        from jitney.core.signatures import as_signature
+        from jitney.core.types import from_native
+
+        # A Python int and an int64 look alike in a signature, so prefer what was really compiled.
+        compiled = {tuple(map(from_native, parameters)): parameters for _, parameters in _core.specializations(self)}
+        if signature is None:
+            return {args: show(self, compiled[args]) for args in self.signatures}
+        wanted = as_signature(signature)
+        return show(self, compiled.get(wanted.args, wanted.native[1]))
+
+    def inspect_ir(self, signature: Any = None) -> Any:
+        """Jitney's optimised IR for one signature, or a dict of it for all."""
+        return self._inspect(_core.show_ir, signature)
+
+    def inspect_llvm(self, signature: Any = None) -> Any:
+        """LLVM's optimised IR for one signature, or a dict of it for all."""
+        return self._inspect(_core.show_llvm, signature)
+
+    def inspect_asm(self, signature: Any = None) -> Any:
+        """The assembly for one signature, or a dict of it for all."""
+        return self._inspect(_core.show_assembly, signature)
+
+    def inspect_types(self, file: IO[str] | None = None, signature: Any = None) -> None:
+        """Print the source, with the type of each variable where it is assigned."""
+        from jitney.core.annotation import annotated_source
+
+        for args in self.signatures if signature is None else [signature]:
+            result = self._inspect(_core.result_type, args)
+            print(annotated_source(self.py_func, args, result, self._inspect(_core.annotations, args)), file=file)
+
+    def _reject_call(self, /, *args: object, **kwargs: object) -> None:
+        """Say why the arguments do not fit the parameters."""
+        import inspect
+
+        try:
+            inspect.signature(self.py_func, follow_wrapped=False).bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{self.py_func.__qualname__}(): {error}") from None
+        raise TypeError(f"{self.py_func.__qualname__}() takes only its named parameters as keywords from Python")
+
+
+def is_jitted(function: object) -> bool:
+    """Whether `jit` made this."""
+    return isinstance(function, Dispatcher)

@@ -1,0 +1,182 @@
+"""The registry of functions, methods and attributes that are written in Python for the compiler to compile."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from jitney.lib import MODULES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeVar
+
+    Function = TypeVar("Function", bound=Callable[..., Any])
+    #: The keyword, empty for a positional argument; the compiler's type; the value of a constant integer.
+    Argument = tuple[str, Any, int | None]
+
+
+class _Direct:
+    """One function for all types."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def offer(self, arguments: Sequence[Argument]) -> Any:
+        return self.function
+
+
+class _ByTypes:
+    """A function that is called with the arguments' types, and returns an implementation or None."""
+
+    def __init__(self, chooser: Callable[..., Any], jit_options: Any, prefer_literal: bool) -> None:
+        self.chooser, self.jit_options, self.prefer_literal = chooser, jit_options, prefer_literal
+
+    def offer(self, arguments: Sequence[Argument]) -> Any:
+        from jitney.core import errors, types
+
+        literal = [_literal_type(types.from_native(native), value) for _, native, value in arguments]
+        plain = [types.unliteral(each) for each in literal]
+        refusal = None
+        for shown in [plain] if plain == literal else [literal, plain] if self.prefer_literal else [plain, literal]:
+            named = [(keyword, each) for (keyword, _, _), each in zip(arguments, shown, strict=True)]
+            try:
+                found = self.chooser(
+                    *(each for keyword, each in named if not keyword),
+                    **{keyword: each for keyword, each in named if keyword},
+                )
+            except errors.NumbaError as error:
+                refusal = error
+                continue
+            if found is not None:
+                return _with_options(found, self.jit_options)
+        if refusal:
+            raise refusal
+        return None
+
+
+def _literal_type(plain: Any, value: int | None) -> Any:
+    from jitney.core import types
+
+    if value is None:
+        return plain
+    return types.BooleanLiteral(bool(value)) if plain == types.boolean else types.IntegerLiteral(value, plain)
+
+
+def _with_options(function: Any, jit_options: Any) -> Any:
+    from types import FunctionType
+
+    from jitney.core.dispatcher import Dispatcher
+
+    if not isinstance(function, FunctionType | Dispatcher):
+        raise TypeError(f"an overload must return a function or None, not {function!r}")
+    return Dispatcher(function, jit_options) if jit_options and isinstance(function, FunctionType) else function
+
+
+#: By the identity of the function, which the entry keeps alive.
+_functions: dict[int, tuple[Any, list[Any]]] = {}
+#: By whether it is a method, and the name. Each offer is for a class of types, or for the compiler's name of one.
+_members: dict[tuple[bool, str], list[tuple[Any, Any]]] = {}
+
+
+def _add_function(function: Any, offer: Any) -> None:
+    _functions.setdefault(id(function), (function, []))[1].insert(0, offer)
+
+
+def overload(
+    function: Any,
+    jit_options: Any = None,
+    strict: bool = True,
+    inline: Any = None,
+    prefer_literal: bool = False,
+    **_: Any,
+) -> Callable[[Function], Function]:
+    """Say what calling `function` means in compiled code.
+
+    The decorated function gets the types of the arguments, and returns the function to compile for them, or None.
+    """
+
+    def register(chooser: Function) -> Function:
+        _add_function(function, _ByTypes(chooser, jit_options, prefer_literal))
+        return chooser
+
+    return register
+
+
+def _overload_member(is_method: bool, owner: Any, name: str, options: dict[str, Any]) -> Callable[[Function], Function]:
+    def register(chooser: Function) -> Function:
+        offer = _ByTypes(chooser, options.get("jit_options"), options.get("prefer_literal", False))
+        _members.setdefault((is_method, name), []).insert(0, (owner, offer))
+        return chooser
+
+    return register
+
+
+def overload_method(owner: Any, name: str, **options: Any) -> Callable[[Function], Function]:
+    """As `overload`, for a method of the values whose types are instances of `owner`."""
+    return _overload_member(True, owner, name, options)
+
+
+def overload_attribute(owner: Any, name: str, **options: Any) -> Callable[[Function], Function]:
+    """As `overload_method`, for an attribute."""
+    return _overload_member(False, owner, name, options)
+
+
+def register_jitable(function: Any = None, **jit_options: Any) -> Any:
+    """Leave a function as it is for Python, and have compiled code compile it with these options."""
+
+    def register(plain: Function) -> Function:
+        _add_function(plain, _Direct(_with_options(plain, jit_options)))
+        return plain
+
+    return register if function is None else register(function)
+
+
+def implements(*targets: Any) -> Callable[[Function], Function]:
+    """For the library: the decorated function itself serves for all types.
+
+    A target is a function, or a method's name such as "ndarray.sum".
+    """
+
+    def register(function: Function) -> Function:
+        for target in targets:
+            if isinstance(target, str):
+                owner, _, name = target.partition(".")
+                _members.setdefault((True, name), []).append((owner, _Direct(function)))
+            else:
+                _add_function(target, _Direct(function))
+        return function
+
+    return register
+
+
+# What follows is called by the compiler.
+
+
+def _load_library(name: str) -> None:
+    for module, names in MODULES.items():
+        prefix, _, rest = name.rpartition(".")
+        if rest in names.get(prefix, "").split():
+            import_module(f"jitney.lib.{module}")
+
+
+def for_function(function: Any, name: str) -> list[Any]:
+    _load_library(name)
+    return _functions.get(id(function), (None, []))[1]
+
+
+def for_member(is_method: bool, native: Any, class_name: str, name: str) -> list[Any]:
+    def applies(owner: Any) -> bool:
+        if isinstance(owner, str):
+            return owner == class_name
+        from jitney.core import types
+
+        shown = types.unliteral(types.from_native(native))
+        return shown == owner if isinstance(owner, types.Type) else isinstance(shown, owner)
+
+    _load_library(f"{class_name}.{name}")
+    return [offer for owner, offer in _members.get((is_method, name), []) if applies(owner)]
+
+
+def choose(offers: Sequence[Any], arguments: Sequence[Argument]) -> Any:
+    return next((found for offer in offers if (found := offer.offer(arguments)) is not None), None)

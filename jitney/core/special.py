@@ -1,0 +1,19 @@
+"""Functions that mean more to the compiler than they do to the interpreter."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+
+def prange(*bounds: int) -> range:
+    """`range`, for a loop whose iterations may run in parallel."""
+    return range(*bounds)
+
+
+def literal_unroll(container: T) -> T:
+    """Compile the body of a loop over this tuple once for each item."""
+    return container

@@ -1,0 +1,44 @@
+"""From the compiler's types, and from values, to the public types."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jitney import _core
+from jitney.core.types import compound
+from jitney.core.types.arrays import Array
+from jitney.core.types.base import Opaque, Type
+from jitney.core.types.scalars import Boolean, Complex, Float, Integer
+
+_NUMBER_CLASSES: dict[str, type[Type]] = {"b": Boolean, "i": Integer, "u": Integer, "f": Float, "c": Complex}
+
+#: By the name that the type's methods have in the compiler's library.
+WRAPPERS: dict[str, Callable[[Any], Type]] = {
+    "number": lambda native: _NUMBER_CLASSES[str(native)[0]](str(native)),
+    "NoneType": lambda native: compound.NoneType(),
+    "never": lambda native: compound.NoneType(),
+    "ndarray": lambda native: Array(from_native(native.items[0]), native.rank, native.layout, not native.is_writable),
+    "tuple": lambda native: compound.BaseTuple.from_types(map(from_native, native.items), native.object),
+    "optional": lambda native: compound.Optional(from_native(native.items[0])),
+    "dtype": lambda native: compound.DTypeSpec(from_native(native.items[0])),
+    "str": lambda native: compound.StringLiteral(native.text),
+    "range": compound.RangeType,
+    "slice": compound.SliceType,
+    "enum": lambda native: (compound.IntEnumMember if issubclass(native.object, int) else compound.EnumMember)(native),
+    "constant": lambda native: (compound.Dispatcher if isinstance(native.object, _core.Dispatcher) else Opaque)(native),
+}
+
+
+def from_native(native: Any) -> Type:
+    return WRAPPERS.get(native.class_name, Opaque)(native)
+
+
+def typeof(value: object) -> Type:
+    """The type that this value has as an argument. Raises ValueError if compiled code cannot take it."""
+    return from_native(_core.type_of(value))
+
+
+def from_dtype(dtype: Any) -> Type:
+    """The type of the items that a NumPy dtype describes."""
+    return from_native(_core.type_of(np.empty(0, dtype)).items[0])

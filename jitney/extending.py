@@ -1,0 +1,6 @@
+"""Teach compiled code about functions, methods and attributes of your own."""
+
+from jitney.core.dispatcher import is_jitted
+from jitney.core.overloads import overload, overload_attribute, overload_method, register_jitable
+
+__all__ = ["is_jitted", "overload", "overload_attribute", "overload_method", "register_jitable"]

@@ -1,0 +1,10 @@
+"""Library code that Jitney compiles into its callers. Each module is imported when a name in it is first needed."""
+
+#: For each module here: the names that it implements, by their module or by the class that they are methods of.
+MODULES: dict[str, dict[str, str]] = {
+    "builtins": {"builtins": "all any filter map max min sum", "tuple": "count index"},
+    "math": {
+        "math": "comb dist factorial gcd isclose isqrt lcm perm prod",
+        "cmath": "isclose phase polar rect",
+    },
+}

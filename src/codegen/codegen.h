@@ -1,0 +1,30 @@
+#pragma once
+
+#include "ir/module.h"
+
+#include <string_view>
+
+namespace llvm {
+class Module;
+}
+
+namespace jitney::codegen {
+
+// The symbols of generated code. Any other that it refers to is a runtime::Native or in the C library.
+
+/// `bool entry(uint64_t* slots)`: reads the arguments from the slots and writes the results over them, one leaf in the
+/// low bytes of each. False if it raised.
+inline constexpr std::string_view entry_symbol = "jitney.entry";
+inline constexpr std::string_view sites_symbol = "jitney.sites";
+/// What `run_deferred` is given, with the index of the function to run.
+inline constexpr std::string_view program_symbol = "jitney.program";
+/// Followed by the constant's index.
+inline constexpr std::string_view constant_prefix = "jitney.constant.";
+
+/// The function and all that it calls, other than deferred functions.
+std::vector<uint32_t> compiled_together(const ir::Module& module, uint32_t root);
+
+/// Lowers those functions, which have been through all the passes, into `target`.
+void generate(const ir::Module& module, uint32_t root, llvm::Module& target);
+
+} // namespace jitney::codegen

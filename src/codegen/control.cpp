@@ -1,0 +1,298 @@
+#include "codegen/lowering.h"
+
+#include <llvm/IR/Intrinsics.h>
+#include <llvm/IR/MDBuilder.h>
+
+#include <algorithm>
+
+namespace jitney::codegen {
+
+using ir::Op;
+using ir::Rep;
+
+llvm::Type* type_of(llvm::LLVMContext& context, Rep rep) {
+  if (is_integer(rep)) return llvm::Type::getIntNTy(context, bit_width(rep));
+  if (is_float(rep)) return rep == Rep::f32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
+  return llvm::PointerType::getUnqual(context);
+}
+
+Lowering::Lowering(const ir::Module& module, const ir::Function& function, const Callees& callees,
+                   llvm::Function& target, bool is_entry)
+    : module_(module), function_(function), callees_(callees), target_(target), context_(target.getContext()),
+      builder_(context_), is_entry_(is_entry), tree_(function.successors(), 0), loops_(tree_),
+      values_(function.value_count()), blocks_(function.blocks.size()) {}
+
+void Lowering::run() {
+  describe_loops();
+  for (ir::BlockId block : tree_.order()) {
+    builder_.SetInsertPoint(blocks_[block] = llvm::BasicBlock::Create(context_, "", &target_));
+    if (block == 0)
+      receive_arguments();
+    else
+      for (ir::Value parameter : function_.blocks[block].parameters)
+        values_[parameter.id] = builder_.CreatePHI(type(function_.rep(parameter)), 2);
+  }
+  for (ir::BlockId block : tree_.order()) {
+    builder_.SetInsertPoint(blocks_[block]);
+    for (ir::InstructionId id : function_.blocks[block].instructions) lower(function_.instruction(id));
+  }
+}
+
+llvm::Value* Lowering::get(ir::Value value) {
+  if (!function_.is_constant(value)) return values_[value.id];
+  const Rep rep = function_.rep(value);
+  if (is_float(rep)) return llvm::ConstantFP::get(type(rep), *function_.as_real(value));
+  return is_integer(rep) ? llvm::ConstantInt::get(type(rep), function_[value].bits, rep != Rep::i1)
+                         : llvm::Constant::getNullValue(type(rep));
+}
+
+llvm::BasicBlock* Lowering::new_block() {
+  return llvm::BasicBlock::Create(context_, "", &target_, builder_.GetInsertBlock()->getNextNode());
+}
+
+llvm::Value* Lowering::symbol(llvm::StringRef name) {
+  return target_.getParent()->getOrInsertGlobal(name, llvm::ArrayType::get(builder_.getInt8Ty(), 0));
+}
+
+llvm::CallInst* Lowering::call_runtime(llvm::StringRef name, llvm::Type* result,
+                                       llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::SmallVector<llvm::Type*, 8> parameters;
+  for (llvm::Value* argument : arguments) parameters.push_back(argument->getType());
+  llvm::FunctionCallee callee =
+      target_.getParent()->getOrInsertFunction(name, llvm::FunctionType::get(result, parameters, false));
+  llvm::CallInst* call = builder_.CreateCall(callee, arguments);
+  call->setDoesNotThrow();
+  for (unsigned k = 0; k < arguments.size(); ++k)
+    if (parameters[k]->isIntegerTy(1)) call->addParamAttr(k, llvm::Attribute::ZExt);
+  return call;
+}
+
+llvm::Value* Lowering::slot(llvm::Value* slots, size_t index) {
+  return index == 0 ? slots
+                    : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), slots, index * sizeof(uint64_t));
+}
+
+void Lowering::receive_arguments() {
+  for (unsigned k = 0; ir::Value parameter : function_.blocks[0].parameters) {
+    llvm::Value*& value = values_[parameter.id];
+    value = is_entry_ ? builder_.CreateLoad(type(function_.rep(parameter)), slot(target_.getArg(0), k))
+                      : static_cast<llvm::Value*>(target_.getArg(k));
+    if (is_entry_ && function_[parameter].is_extent)
+      llvm::cast<llvm::LoadInst>(value)->setMetadata(
+          llvm::LLVMContext::MD_range,
+          llvm::MDBuilder(context_).createRange(llvm::APInt(64, 0), llvm::APInt(64, runtime::max_extent + 1)));
+    ++k;
+  }
+  if (callees_.pass_stack_limit)
+    stack_limit_ = is_entry_ ? call_runtime("stack_limit", type(Rep::ptr), {})
+                             : static_cast<llvm::Value*>(target_.getArg(target_.arg_size() - 1));
+}
+
+void Lowering::lower(const ir::Instruction& instruction) {
+  if (&instruction == already_lowered_ || lower_memory(instruction)) return;
+  if (instruction.effects() & ir::terminates) return lower_terminator(instruction);
+  if (instruction.op == Op::call) return lower_call(instruction);
+  if (instruction.op == Op::call_native) return lower_native_call(instruction);
+  if (instruction.op == Op::poll || instruction.op == Op::check_stack) return lower_poll(instruction);
+  if (instruction.op == Op::wrap_index && lower_wrap_with_check(instruction)) return;
+  llvm::SmallVector<llvm::Value*, 4> operands;
+  for (ir::Value operand : instruction.operands) operands.push_back(get(operand));
+  if (!(instruction.effects() & ir::raises)) {
+    const Rep rep = function_.rep(instruction.result());
+    values_[instruction.result().id] = lower_arithmetic(builder_, instruction, operands, type(rep));
+    if (rep == Rep::ref) count("retain", values_[instruction.result().id]);
+    return;
+  }
+  const Checked checked = lower_check(builder_, instruction, operands);
+  if (checked.result) values_[instruction.result().id] = checked.result;
+  if (instruction.op == Op::check_bounds)
+    operands = {operands[2], operands[1]};
+  else if (instruction.op == Op::check)
+    operands.erase(operands.begin());
+  else if (instruction.op != Op::broadcast)
+    operands.clear();
+  raise_unless(checked.succeeded, instruction, operands);
+}
+
+/// One unsigned comparison lets an ordinary index through; negative ones are sorted out on the side.
+bool Lowering::lower_wrap_with_check(const ir::Instruction& wrap) {
+  const std::vector<ir::InstructionId>& list = function_.blocks[wrap.block].instructions;
+  const ir::Instruction& check = function_.instruction(std::ranges::find(list, function_[wrap.result()].owner)[1]);
+  if (check.op != Op::check_bounds || check.operands[0] != wrap.result() || check.operands[1] != wrap.operands[1] ||
+      loops_.loop_of(wrap.block) == no_node || function_.is_caught(check))
+    return false;
+  llvm::Value* index = get(wrap.operands[0]);
+  llvm::Value* extent = get(wrap.operands[1]);
+  llvm::BasicBlock* ordinary = builder_.GetInsertBlock();
+  llvm::BasicBlock* after = new_block();
+  llvm::BasicBlock* unusual = llvm::BasicBlock::Create(context_, "", &target_);
+  branch_likely(builder_.CreateICmpULT(index, extent), after, unusual);
+  builder_.SetInsertPoint(unusual);
+  llvm::Value* wrapped = builder_.CreateAdd(index, extent);
+  raise_unless(builder_.CreateICmpULT(wrapped, extent), check, {index, extent});
+  builder_.CreateBr(after);
+  unusual = builder_.GetInsertBlock();
+  builder_.SetInsertPoint(after);
+  llvm::PHINode* position = builder_.CreatePHI(index->getType(), 2);
+  position->addIncoming(index, ordinary);
+  position->addIncoming(wrapped, unusual);
+  values_[wrap.result().id] = position;
+  already_lowered_ = &check;
+  return true;
+}
+
+llvm::BasicBlock* Lowering::take_edge(const ir::Edge& edge) {
+  for (size_t k = 0; k < edge.arguments.size(); ++k)
+    llvm::cast<llvm::PHINode>(values_[function_.blocks[edge.target].parameters[k].id])
+        ->addIncoming(get(edge.arguments[k]), builder_.GetInsertBlock());
+  return blocks_[edge.target];
+}
+
+llvm::BranchInst* Lowering::branch_likely(llvm::Value* condition, llvm::BasicBlock* likely,
+                                          llvm::BasicBlock* unlikely) {
+  return builder_.CreateCondBr(condition, likely, unlikely, llvm::MDBuilder(context_).createLikelyBranchWeights());
+}
+
+void Lowering::lower_terminator(const ir::Instruction& instruction) {
+  const std::vector<ir::Edge>& edges = function_.blocks[instruction.block].edges;
+  if (instruction.op == Op::return_) return lower_return(instruction);
+  if (instruction.op == Op::unreachable) {
+    builder_.CreateUnreachable();
+    return;
+  }
+  llvm::BranchInst* branch = nullptr;
+  if (instruction.op == Op::jump || instruction.op == Op::catch_) {
+    branch = builder_.CreateBr(take_edge(edges[0]));
+  } else {
+    llvm::Value* condition = get(instruction.operands[0]);
+    if (instruction.op == Op::loop) condition = builder_.CreateICmpSLT(condition, get(instruction.operands[1]));
+    llvm::BasicBlock* first = take_edge(edges[0]);
+    // A phi cannot tell two edges from one block apart.
+    llvm::BasicBlock* second = edges[0].target == edges[1].target ? new_block() : take_edge(edges[1]);
+    branch = instruction.flags & ir::likely ? branch_likely(condition, first, second)
+                                            : builder_.CreateCondBr(condition, first, second);
+    if (edges[0].target == edges[1].target) {
+      builder_.SetInsertPoint(second);
+      builder_.CreateBr(take_edge(edges[1]));
+    }
+  }
+  const uint32_t loop = loops_.loop_of(instruction.block);
+  if (loop != no_node && loop_notes_[loop].first && edges[0].target == loops_.loops()[loop].header)
+    branch->setMetadata(llvm::LLVMContext::MD_loop, loop_notes_[loop].first);
+}
+
+void Lowering::lower_return(const ir::Instruction& instruction) {
+  llvm::Value* returned = builder_.getTrue();
+  if (!is_entry_) returned = builder_.CreateInsertValue(llvm::PoisonValue::get(target_.getReturnType()), returned, 0);
+  for (unsigned k = 0; k < instruction.operands.size(); ++k) {
+    if (is_entry_)
+      store(get(instruction.operands[k]), slot(target_.getArg(0), k));
+    else
+      returned = builder_.CreateInsertValue(returned, get(instruction.operands[k]), k + 1);
+  }
+  builder_.CreateRet(returned);
+}
+
+void Lowering::lower_call(const ir::Instruction& instruction) {
+  llvm::SmallVector<llvm::Value*, 16> arguments;
+  for (ir::Value operand : instruction.operands) arguments.push_back(get(operand));
+  const std::vector<ir::Value>& results = instruction.results;
+  if (module_.functions[instruction.immediate].is_deferred) {
+    llvm::Value* slots = allocate_in_frame(sizeof(uint64_t) * std::max(arguments.size(), results.size()));
+    for (size_t k = 0; k < arguments.size(); ++k) store(arguments[k], slot(slots, k));
+    llvm::CallInst* call = call_runtime("run_deferred", builder_.getInt1Ty(),
+                                        {symbol(program_symbol), builder_.getInt64(instruction.immediate), slots});
+    call->addFnAttr(llvm::Attribute::Cold);
+    for (size_t k = 0; k < results.size(); ++k)
+      values_[results[k].id] = builder_.CreateLoad(type(function_.rep(results[k])), slot(slots, k));
+    return raise_unless(call, instruction);
+  }
+  if (stack_limit_) arguments.push_back(stack_limit_);
+  llvm::CallInst* call = builder_.CreateCall(callees_.functions.at(instruction.immediate), arguments);
+  call->setCallingConv(llvm::CallingConv::Fast);
+  for (unsigned k = 0; k < results.size(); ++k) values_[results[k].id] = builder_.CreateExtractValue(call, k + 1);
+  raise_unless(builder_.CreateExtractValue(call, 0), instruction);
+}
+
+void Lowering::lower_native_call(const ir::Instruction& instruction) {
+  llvm::SmallVector<llvm::Value*, 8> arguments;
+  for (ir::Value operand :
+       std::span(instruction.operands).first(instruction.operands.size() - (instruction.immediate >> 8)))
+    arguments.push_back(get(operand));
+  llvm::CallInst* call = call_runtime(
+      instruction.text, instruction.results.empty() ? builder_.getVoidTy() : type(function_.rep(instruction.result())),
+      arguments);
+  if (!(instruction.effects() & (ir::writes | ir::allocates))) {
+    call->setMemoryEffects(instruction.effects() & ir::reads ? llvm::MemoryEffects::readOnly()
+                                                             : llvm::MemoryEffects::none());
+    call->addFnAttr(llvm::Attribute::WillReturn);
+  }
+  if (!instruction.results.empty()) values_[instruction.result().id] = call;
+}
+
+void Lowering::lower_poll(const ir::Instruction& instruction) {
+  llvm::LoadInst* signalled =
+      builder_.CreateAlignedLoad(builder_.getInt32Ty(), symbol("signal_flag"), llvm::Align(4), true);
+  llvm::Value* all_is_well = builder_.CreateIsNull(signalled);
+  llvm::BasicBlock* after = new_block();
+  llvm::BasicBlock* unusual = llvm::BasicBlock::Create(context_, "", &target_);
+  if (instruction.op == Op::check_stack) {
+    llvm::BasicBlock* test_stack = new_block();
+    branch_likely(all_is_well, test_stack, unusual);
+    builder_.SetInsertPoint(test_stack);
+    all_is_well = builder_.CreateICmpUGT(builder_.CreateStackSave(), stack_limit_);
+  }
+  branch_likely(all_is_well, after, unusual);
+  builder_.SetInsertPoint(unusual);
+  llvm::CallInst* call = call_runtime("attend_to_interrupt", builder_.getInt1Ty(),
+                                      {stack_limit_ ? stack_limit_ : llvm::Constant::getNullValue(type(Rep::ptr))});
+  call->setOnlyAccessesInaccessibleMemory();
+  call->addFnAttr(llvm::Attribute::Cold);
+  raise_unless(call, instruction);
+  builder_.CreateBr(after);
+  builder_.SetInsertPoint(after);
+}
+
+void Lowering::raise_unless(llvm::Value* succeeded, const ir::Instruction& instruction,
+                            llvm::ArrayRef<llvm::Value*> values) {
+  ErrorExit& exit = error_exit(instruction);
+  exit.inputs[0]->addIncoming(builder_.getInt64(instruction.site), builder_.GetInsertBlock());
+  for (size_t k = 0; k < 2; ++k)
+    exit.inputs[k + 1]->addIncoming(k < values.size() ? values[k] : llvm::UndefValue::get(builder_.getInt64Ty()),
+                                    builder_.GetInsertBlock());
+  llvm::BasicBlock* onward = new_block();
+  if (succeeded == builder_.getFalse())
+    builder_.CreateBr(exit.block);
+  else
+    branch_likely(succeeded, onward, exit.block);
+  builder_.SetInsertPoint(onward);
+}
+
+/// All the errors that leave the function with the same references to release share one exit.
+Lowering::ErrorExit& Lowering::error_exit(const ir::Instruction& instruction) {
+  const bool is_caught = function_.is_caught(instruction);
+  std::vector<uint32_t> key;
+  if (is_caught) key = {no_node, instruction.block};
+  for (ir::Value reference : instruction.cleanup) key.push_back(reference.id);
+  const auto [found, is_new] = error_exits_.try_emplace(std::move(key));
+  ErrorExit& exit = found->second;
+  if (!is_new) return exit;
+
+  const llvm::IRBuilderBase::InsertPointGuard guard(builder_);
+  builder_.SetInsertPoint(exit.block = llvm::BasicBlock::Create(context_, "", &target_));
+  for (llvm::PHINode*& input : exit.inputs) input = builder_.CreatePHI(builder_.getInt64Ty(), 4);
+  llvm::CallInst* call = call_runtime("fail_at_site", builder_.getVoidTy(),
+                                      {symbol(sites_symbol), exit.inputs[0], exit.inputs[1], exit.inputs[2]});
+  call->addFnAttr(llvm::Attribute::Cold);
+  if (is_caught) {
+    builder_.CreateBr(take_edge(function_.blocks[instruction.block].edges[1]));
+    return exit;
+  }
+  for (ir::Value reference : instruction.cleanup) count("release", get(reference));
+  builder_.CreateRet(
+      is_entry_ ? builder_.getFalse()
+                : builder_.CreateInsertValue(llvm::PoisonValue::get(target_.getReturnType()), builder_.getFalse(), 0));
+  return exit;
+}
+
+} // namespace jitney::codegen

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "codegen/codegen.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+
+namespace jitney::codegen {
+
+llvm::Type* type_of(llvm::LLVMContext& context, ir::Rep rep);
+
+/// Lowers an operation that has one result and no effects on memory or control. Operands may be scalars or vectors.
+llvm::Value* lower_arithmetic(llvm::IRBuilderBase& builder, const ir::Instruction& instruction,
+                              llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result);
+
+struct Checked {
+  llvm::Value* result;
+  llvm::Value* succeeded;
+};
+
+/// The same for the operations that may raise, and only compute. `result` is null for a plain check.
+Checked lower_check(llvm::IRBuilderBase& builder, const ir::Instruction& instruction,
+                    llvm::ArrayRef<llvm::Value*> operands);
+
+/// The LLVM functions of a module's IR functions, by index.
+struct Callees {
+  std::map<uint32_t, llvm::Function*> functions;
+  /// Whether they take the stack's limit as a last argument, which they do if any of them is recursive.
+  bool pass_stack_limit = false;
+};
+
+/// Lowers one function. control.cpp has its blocks, errors and calls; memory.cpp its memory and references.
+class Lowering {
+public:
+  /// An entry takes and gives its values in slots. Other functions take them as arguments, and return a struct of a
+  /// success flag and the results.
+  Lowering(const ir::Module& module, const ir::Function& function, const Callees& callees, llvm::Function& target,
+           bool is_entry);
+
+  void run();
+
+private:
+  struct ErrorExit {
+    llvm::BasicBlock* block;
+    /// The site, then the two values for its message.
+    std::array<llvm::PHINode*, 3> inputs;
+  };
+
+  llvm::Value* get(ir::Value value);
+  llvm::Type* type(ir::Rep rep) const { return type_of(context_, rep); }
+  llvm::BasicBlock* new_block();
+  llvm::Value* symbol(llvm::StringRef name);
+  llvm::CallInst* call_runtime(llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+  llvm::Value* slot(llvm::Value* slots, size_t index);
+  llvm::Value* allocate_in_frame(uint64_t bytes);
+
+  void receive_arguments();
+  void lower(const ir::Instruction& instruction);
+  void lower_terminator(const ir::Instruction& instruction);
+  void lower_return(const ir::Instruction& instruction);
+  void lower_call(const ir::Instruction& instruction);
+  void lower_native_call(const ir::Instruction& instruction);
+  void lower_poll(const ir::Instruction& instruction);
+  bool lower_wrap_with_check(const ir::Instruction& wrap);
+  /// Adds the edge's arguments to its target's phis, as coming from the current block.
+  llvm::BasicBlock* take_edge(const ir::Edge& edge);
+  llvm::BranchInst* branch_likely(llvm::Value* condition, llvm::BasicBlock* likely, llvm::BasicBlock* unlikely);
+  void raise_unless(llvm::Value* succeeded, const ir::Instruction& instruction,
+                    llvm::ArrayRef<llvm::Value*> values = {});
+  ErrorExit& error_exit(const ir::Instruction& instruction);
+
+  /// False if it is not an operation on memory or references.
+  bool lower_memory(const ir::Instruction& instruction);
+  llvm::Value* load(ir::Rep rep, llvm::Value* address);
+  llvm::Instruction* store(llvm::Value* value, llvm::Value* address);
+  void count(const char* change, llvm::Value* reference);
+  void mark_independent(llvm::Value* access, const ir::Instruction& instruction);
+  void describe_loops();
+
+  const ir::Module& module_;
+  const ir::Function& function_;
+  const Callees& callees_;
+  llvm::Function& target_;
+  llvm::LLVMContext& context_;
+  llvm::IRBuilder<> builder_;
+  bool is_entry_;
+  const DominatorTree tree_;
+  const LoopForest loops_;
+  llvm::Value* stack_limit_ = nullptr;
+  std::vector<llvm::Value*> values_;
+  std::vector<llvm::BasicBlock*> blocks_;
+  /// For each loop: its metadata, and the group of its accesses if its iterations are independent.
+  std::vector<std::pair<llvm::MDNode*, llvm::MDNode*>> loop_notes_;
+  /// By the references that they release.
+  std::map<std::vector<uint32_t>, ErrorExit> error_exits_;
+  /// A check that was lowered together with the instruction before it.
+  const ir::Instruction* already_lowered_ = nullptr;
+};
+
+} // namespace jitney::codegen

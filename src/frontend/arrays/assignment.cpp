@@ -1,0 +1,121 @@
+// Storing an array, an expression or a number into an array that it may overlap.
+
+#include "frontend/arrays/expression.h"
+#include "frontend/conversion.h"
+#include "frontend/displays.h"
+#include "frontend/operations.h"
+#include "ir/analysis.h"
+#include "support/text.h"
+
+#include <array>
+
+namespace jitney::frontend {
+namespace {
+
+using ir::Op;
+using ir::Rep;
+
+struct Span {
+  ir::Value begin, end;
+};
+
+/// Arbitrary for an empty array, where nothing depends on it.
+Span bytes_spanned(Emitter& e, const Array& array) {
+  ir::Value begin = e.convert(Op::bitcast, array.data, Rep::i64);
+  ir::Value end = e.add(begin, e.i64(item_size(array.dtype)));
+  for (size_t axis = 0; axis < array.rank(); ++axis) {
+    const ir::Value reach = e.mul(e.sub(array.shape[axis], e.i64(1)), array.strides[axis]);
+    if (array.layout == Layout::any) begin = e.add(begin, e.min(reach, e.i64(0)));
+    end = e.add(end, array.layout == Layout::any ? e.max(reach, e.i64(0)) : reach);
+  }
+  return {begin, end};
+}
+
+ir::Value is_same_view(Emitter& e, const Array& a, const Array& b) {
+  if (a.rank() != b.rank() || a.dtype != b.dtype) return e.i1(false);
+  ir::Value same = e.eq(a.data, b.data);
+  for (size_t axis = 0; axis < a.rank(); ++axis)
+    same = e.both(same, e.both(e.eq(a.shape[axis], b.shape[axis]), e.eq(a.strides[axis], b.strides[axis])));
+  return same;
+}
+
+/// Whether a store to the target may change an item of the source that is yet to be read.
+ir::Value interferes(Emitter& e, const Array& target, const Source& source) {
+  if (!ir::may_share_memory(e.function(), target.owner, source.view.owner)) return e.i1(false);
+  if (target.owner != source.view.owner) return e.emit(Op::owners_overlap, {target.owner, source.view.owner});
+  const Span written = bytes_spanned(e, target);
+  const Span read = bytes_spanned(e, source.view);
+  const ir::Value overlap =
+      e.both(e.emit(Op::ult, {written.begin, read.end}), e.emit(Op::ult, {read.begin, written.end}));
+  return source.is_pointwise ? e.both(overlap, e.negate(is_same_view(e, target, source.view))) : overlap;
+}
+
+void copy_back(Emitter& e, const Array& target, const Array& spare) {
+  const ir::Value table = e.stack_slot(static_cast<int64_t>(2 * sizeof(int64_t) * target.rank()));
+  for (size_t k = 0; k < target.rank(); ++k) {
+    const size_t axis = spare.layout == Layout::fortran ? target.rank() - 1 - k : k;
+    const ir::Value entry = e.offset(table, static_cast<int64_t>(2 * sizeof(int64_t) * k));
+    e.store(entry, e.zero(Rep::ref), target.shape[axis]);
+    e.store(e.offset(entry, sizeof(int64_t)), e.zero(Rep::ref), target.strides[axis]);
+  }
+  e.call_native("scatter_items", {},
+                {target.data, spare.data, table, e.i64(std::ssize(target.shape)), e.i64(item_size(target.dtype))},
+                ir::reads | ir::writes, std::array{target.owner, spare.owner});
+}
+
+/// Drops leading dimensions that the target lacks, which NumPy allows if they are 1.
+Value without_leading_axes(Emitter& e, const Value& source, size_t rank) {
+  if (!source.is(Kind::array) || source.type->rank <= rank) return source;
+  Array view(source);
+  const auto extra = static_cast<ptrdiff_t>(view.rank() - rank);
+  for (ir::Value extent : std::span(view.shape).first(extra))
+    e.check(e.eq(extent, e.i64(1)), "ValueError",
+            "could not broadcast input array: it has more dimensions than the target");
+  view.shape.erase(view.shape.begin(), view.shape.begin() + extra);
+  view.strides.erase(view.strides.begin(), view.strides.begin() + extra);
+  return view.value();
+}
+
+Value as_source(Emitter& e, const Array& target, const Value& given) {
+  const Value source = given.is(Kind::enumeration) ? given.items()[0] : given;
+  if (is_number(source.type)) return fit_number(e, source, target.dtype);
+  if (!source.is(Kind::array)) return call_library(e, "numpy.array", {{source, {types::dtype(target.dtype)}}});
+  if (source.type->items[0]->kind == Kind::complex && target.dtype->kind != Kind::complex)
+    e.refuse(cat("cannot assign ", describe(source.type), " to an array of ", describe(target.dtype)),
+             "Take its .real, .imag or abs().");
+  return source;
+}
+
+} // namespace
+
+void assign(Emitter& e, const Array& target, const Value& source) {
+  target.require_writable(e);
+  const Reader unstretched(e, without_leading_axes(e, as_source(e, target, source), target.rank()));
+  for (size_t k = 1; k <= unstretched.shape.size(); ++k) {
+    const ir::Value from = unstretched.shape.end()[-static_cast<ptrdiff_t>(k)];
+    const ir::Value to = target.shape.end()[-static_cast<ptrdiff_t>(k)];
+    e.check(e.either(e.eq(from, to), e.eq(from, e.i64(1))), "ValueError",
+            "could not broadcast input array from dimension {0} into dimension {1}", {from, to});
+  }
+  const Reader reader = unstretched.broadcast_to(e, target.shape);
+  ir::Value needs_spare = e.i1(false);
+  if (target.rank() > 0)
+    for (const Source& read : reader.sources) needs_spare = e.either(needs_spare, interferes(e, target, read));
+
+  // One loop serves both cases: where they overlap, it fills a spare buffer that is then copied into place.
+  const Array destination(e.choose(
+      e.negate(needs_spare), [&] { return target.value(); },
+      [&] {
+        Array spare = allocate_array(e, target.dtype, target.shape, target.layout);
+        spare.layout = target.layout;
+        return spare.value();
+      },
+      ir::likely));
+  for_each_index(
+      e, target.shape, target.layout,
+      [&](Indexes indexes) { destination.store(e, indexes, cast_number(e, reader(e, indexes), target.dtype)); },
+      ir::independent);
+  e.when(needs_spare, [&] { copy_back(e, target, destination); });
+}
+
+} // namespace jitney::frontend

@@ -1,0 +1,97 @@
+// What an array tells about itself, and the methods that only copy or fill it.
+
+#include "frontend/arrays/expression.h"
+#include "frontend/conversion.h"
+#include "frontend/library.h"
+#include "frontend/operations.h"
+
+#include <algorithm>
+
+namespace jitney::frontend {
+namespace {
+
+Value transposed(Array array) {
+  std::ranges::reverse(array.shape);
+  std::ranges::reverse(array.strides);
+  if (array.layout != Layout::any) array.layout = array.layout == Layout::c ? Layout::fortran : Layout::c;
+  return array.value();
+}
+
+Value complex_part(Emitter& e, Array array, int64_t index) {
+  if (array.dtype->kind != Kind::complex) {
+    if (index == 0) return array.value();
+    Array zeros = allocate_array(e, array.dtype, array.shape, array.layout, true);
+    zeros.is_writable = false;
+    return zeros.value();
+  }
+  array.dtype = part_type(array.dtype);
+  array.data = e.offset(array.data, index * item_size(array.dtype));
+  array.layout = Layout::any;
+  return array.value();
+}
+
+Value astype(Emitter& e, Args args) {
+  const Type dtype = as_dtype(e, args[1]);
+  const Array array(args[0]);
+  const Layout layout = as_layout(e, args[2], array.layout, array.layout);
+  if (args[3] && !e.known_integer(args[3])) e.refuse("copy= must be a constant");
+  if (e.known_integer(args[3]) == 0 && dtype == array.dtype && layout == array.layout) return args[0];
+  const Reader reader(e, args[0]);
+  return map(e, dtype, array.shape, {&reader, 1},
+             [reader, dtype](Emitter& e, Indexes indexes) { return cast_number(e, reader(e, indexes), dtype); },
+             {.layout = layout});
+}
+
+Value only_item(Emitter& e, const Value& self, const char* exception, const char* message) {
+  const Reader reader(e, self);
+  e.check(e.eq(size_of(e, reader.shape), e.i64(1)), exception, message);
+  return reader(e, Shape(reader.shape.size(), e.i64(0)));
+}
+
+const LibraryPart attributes([](Library& library) {
+  auto add = [&](const std::string& name, Value (*getter)(Emitter&, const Array&)) {
+    library.add_attribute("ndarray." + name,
+                          [getter](Emitter& e, const Value& self) { return getter(e, Array(self)); });
+  };
+  add("shape", [](Emitter&, const Array& array) { return int_tuple_value(array.shape); });
+  add("strides", [](Emitter&, const Array& array) { return int_tuple_value(array.strides); });
+  add("ndim", [](Emitter& e, const Array& array) { return int_value(e.i64(std::ssize(array.shape))); });
+  add("size", [](Emitter& e, const Array& array) { return int_value(size_of(e, array.shape)); });
+  add("itemsize", [](Emitter& e, const Array& array) { return int_value(e.i64(item_size(array.dtype))); });
+  add("nbytes", [](Emitter& e, const Array& array) {
+    return int_value(e.mul(size_of(e, array.shape), e.i64(item_size(array.dtype))));
+  });
+  add("dtype", [](Emitter&, const Array& array) { return Value{types::dtype(array.dtype)}; });
+  add("T", [](Emitter&, const Array& array) { return transposed(array); });
+  add("real", [](Emitter& e, const Array& array) { return complex_part(e, array, 0); });
+  add("imag", [](Emitter& e, const Array& array) { return complex_part(e, array, 1); });
+
+  library.add("ndarray.__len__", "self", [](Emitter&, Args args) {
+    return args[0].type->rank > 0 ? int_value(Array(args[0]).shape[0]) : Value{};
+  });
+  library.add("ndarray.__bool__", "self", [](Emitter& e, Args args) {
+    return only_item(
+        e, args[0], "ValueError",
+        "The truth value of an array that has not exactly one element is ambiguous. Use a.any() or a.all()");
+  });
+  library.add("ndarray.item", "self", [](Emitter& e, Args args) {
+    return call_method(e, only_item(e, args[0], "ValueError", "can only convert an array of size 1 to a Python scalar"),
+                       "item", {});
+  });
+  library.add("ndarray.copy", "self, order=", [](Emitter& e, Args args) {
+    return copy_array(e, args[0], as_layout(e, args[1], Layout::c, args[0].type->layout)).value();
+  });
+  library.add("numpy.copy", "a, order=", [](Emitter& e, Args args) {
+    const Layout own = args[0].type->layout;
+    return args[0].is(Kind::array) ? copy_array(e, args[0], as_layout(e, args[1], own, own)).value() : Value{};
+  });
+  library.add("ndarray.fill", "self, value", [](Emitter& e, Args args) {
+    if (args[1].is(Kind::array) && args[1].type->rank > 0) return Value{};
+    assign(e, Array(args[0]), args[1]);
+    return none_value();
+  });
+  library.add("ndarray.astype", "self, dtype, order=, *, copy=", astype);
+});
+
+} // namespace
+} // namespace jitney::frontend

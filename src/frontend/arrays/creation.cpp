@@ -1,0 +1,158 @@
+// The functions that make arrays from shapes, ranges and written-out items.
+
+#include "frontend/arrays/expression.h"
+#include "frontend/conversion.h"
+#include "frontend/displays.h"
+#include "frontend/library.h"
+#include "frontend/numbers/arithmetic.h"
+#include "support/text.h"
+
+namespace jitney::frontend {
+namespace {
+
+using ir::Op;
+
+enum class Content : uint8_t { anything, zeros, ones };
+
+Value make(Emitter& e, const Type& dtype, Shape shape, Layout layout, Content content) {
+  const Array array = allocate_array(e, dtype, std::move(shape), layout, content == Content::zeros);
+  if (content == Content::ones) assign(e, array, int_value(e.i64(1)));
+  return array.value();
+}
+
+Value filled(Emitter& e, const Value& array, const Value& value) {
+  assign(e, Array(array), value);
+  return array;
+}
+
+Value as_array(Emitter& e, const Value& value) {
+  return value.is(Kind::array) ? value : call_library(e, "numpy.array", {{value}});
+}
+
+Type dtype_of(Emitter& e, const Value& value) {
+  return is_number(value.type) ? value.type : as_array(e, value).type->items[0];
+}
+
+/// The arguments are dtype, order and shape.
+Value make_like(Emitter& e, const Value& prototype, Args args, Content content) {
+  const Array like(as_array(e, prototype));
+  return make(e, as_dtype(e, args[0], like.dtype), args[2].is_given() ? as_shape(e, args[2]) : like.shape,
+              as_layout(e, args[1], like.layout, like.layout), content);
+}
+
+Value arange(Emitter& e, Args args) {
+  if (!args[0] && !args[1]) return {};
+  const bool has_both = args[0] && args[1].is_given();
+  const Value start = has_both ? as_plain_number(e, args[0]) : int_value(e.i64(0));
+  const Value stop = as_plain_number(e, args[1].is_given() ? args[1] : args[0]);
+  const Value step = args[2].is_given() ? as_plain_number(e, args[2]) : int_value(e.i64(1));
+  Type natural = types::int64();
+  for (const Value* bound : {&start, &stop, &step}) {
+    if (!is_number(bound->type) || bound->is(Kind::complex)) return {};
+    natural = promote(natural, with_origin(bound->type, Origin::numpy));
+  }
+  const Type dtype = as_dtype(e, args[3], natural);
+  e.check(truth(e, step), "ZeroDivisionError", "division by zero");
+  ir::Value length;
+  if (is_integral(natural)) {
+    length = e.emit(Op::range_length, {as_index(e, start), as_index(e, stop), as_index(e, step)});
+  } else {
+    const ir::Value steps =
+        e.emit(Op::ceil,
+               {e.emit(Op::fdiv, {e.emit(Op::fsub, {as_double(e, stop), as_double(e, start)}), as_double(e, step)})});
+    e.check(e.emit(Op::flt, {e.emit(Op::fabs, {steps}), e.real_like(steps, 0x1p63)}), "ValueError",
+            "arange: cannot compute length");
+    length = e.max(e.convert(Op::fptosi, steps, ir::Rep::i64), e.i64(0));
+  }
+  // As NumPy does, it takes the step from the first two items.
+  const Value first = fit_number(e, start, dtype);
+  const Value second = cast_number(
+      e, item_binary(e, BinaryOperator::add, cast_number(e, start, natural), cast_number(e, step, natural)), dtype);
+  const Value delta = item_binary(e, BinaryOperator::subtract, second, first);
+  if (!delta) return {};
+  return map(e, dtype, {as_extent(e, length)}, {}, [=](Emitter& e, Indexes indexes) {
+    return item_binary(e, BinaryOperator::add, first,
+                       item_binary(e, BinaryOperator::multiply, cast_number(e, int_value(indexes[0]), dtype), delta));
+  });
+}
+
+/// The numbers and arrays at the bottom of nested tuples and list displays.
+struct Nest {
+  Shape lengths;
+  std::vector<Value> blocks;
+};
+
+bool take_apart(Emitter& e, const Value& value, size_t depth, Nest& nest) {
+  const std::optional<std::vector<Value>> items = static_items(value);
+  if (!items) {
+    const Value& block =
+        nest.blocks.emplace_back(value.is(Kind::enumeration) ? as_plain_number(e, value) : present(e, value));
+    return depth == nest.lengths.size() && (is_number(block.type) || block.is(Kind::array)) &&
+           block.type->rank == nest.blocks[0].type->rank;
+  }
+  if (depth == nest.lengths.size() && nest.blocks.empty()) nest.lengths.push_back(e.i64(std::ssize(*items)));
+  bool regular = depth < nest.lengths.size() && nest.lengths[depth] == e.i64(std::ssize(*items));
+  for (const Value& item : *items) regular = regular && take_apart(e, item, depth + 1, nest);
+  return regular;
+}
+
+Value array_of_items(Emitter& e, const Value& object, const Value& wanted_dtype) {
+  Nest nest;
+  if (!take_apart(e, object, 0, nest)) return {};
+  Type natural;
+  for (const Value& block : nest.blocks) {
+    const Type item = with_origin(dtype_of(e, block), Origin::numpy);
+    natural = natural ? promote(natural, item) : item;
+  }
+  const Shape inner = !nest.blocks.empty() && nest.blocks[0].is(Kind::array) ? Array(nest.blocks[0]).shape : Shape{};
+  Shape shape = nest.lengths;
+  shape.insert(shape.end(), inner.begin(), inner.end());
+  const Array array = allocate_array(e, as_dtype(e, wanted_dtype, natural ? natural : types::float64()), shape);
+  Array part = array;
+  part.shape = inner;
+  part.strides.erase(part.strides.begin(), part.strides.begin() + std::ssize(nest.lengths));
+  for (int64_t k = 0; const Value& block : nest.blocks) {
+    for (size_t axis = 0; axis < inner.size(); ++axis)
+      e.check(e.eq(Array(block).shape[axis], inner[axis]), "ValueError",
+              "setting an array element with a sequence of an inhomogeneous shape");
+    if (!nest.lengths.empty()) part.data = e.offset(array.data, e.i64(k++), array.strides[nest.lengths.size() - 1]);
+    assign(e, part, block);
+  }
+  return array.value();
+}
+
+/// `numpy.array` if it copies, else `numpy.asarray`.
+Value convert(Emitter& e, Args args, bool copies) {
+  const Value array = args[0].is(Kind::array) ? args[0] : array_of_items(e, args[0], args[1]);
+  if (!array) return {};
+  const Value dtype{types::dtype(as_dtype(e, args[1], array.type->items[0]))};
+  return call_method(
+      e, array, "astype",
+      {{dtype, args[2] ? args[2] : none_value()}, {{"copy", bool_value(e.i1(copies && array == args[0]))}}});
+}
+
+const LibraryPart creation([](Library& library) {
+  for (const auto& [name, content] :
+       {std::pair{"empty", Content::anything}, {"zeros", Content::zeros}, {"ones", Content::ones}}) {
+    library.add(cat("numpy.", name), "shape, dtype=, order=", [kind = content](Emitter& e, Args args) {
+      return make(e, as_dtype(e, args[1]), as_shape(e, args[0]), as_layout(e, args[2], Layout::c), kind);
+    });
+    library.add(cat("numpy.", name, "_like"), "a, dtype=, order=, *, shape=", [kind = content](Emitter& e, Args args) {
+      return make_like(e, args[0], args.subspan(1), kind);
+    });
+  }
+  library.add("numpy.full", "shape, fill_value, dtype=, order=", [](Emitter& e, Args args) {
+    const Type dtype = as_dtype(e, args[2], dtype_of(e, args[1]));
+    return filled(e, make(e, dtype, as_shape(e, args[0]), as_layout(e, args[3], Layout::c), Content::anything),
+                  args[1]);
+  });
+  library.add("numpy.full_like", "a, fill_value, dtype=, order=, *, shape=", [](Emitter& e, Args args) {
+    return filled(e, make_like(e, args[0], args.subspan(2), Content::anything), args[1]);
+  });
+  library.add("numpy.arange", "start=, stop=, step=, dtype=", arange);
+  library.add("numpy.array", "object, dtype=, *, order=", [](Emitter& e, Args args) { return convert(e, args, true); });
+  library.add("numpy.asarray", "a, dtype=, order=", [](Emitter& e, Args args) { return convert(e, args, false); });
+});
+
+} // namespace
+} // namespace jitney::frontend

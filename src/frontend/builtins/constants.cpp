@@ -1,0 +1,142 @@
+// Python objects that are known at compile time: modules, classes, enums, dtypes and constant strings.
+
+#include "frontend/arrays/array.h"
+#include "frontend/conversion.h"
+#include "frontend/library.h"
+#include "frontend/operations.h"
+#include "support/text.h"
+
+#include <array>
+
+namespace jitney::frontend {
+namespace {
+
+/// Has Python work the result out now, if all the arguments are known.
+void add_evaluated(Library& library, const std::string& name, const std::string& function) {
+  library.add(name, "*args", [function](Emitter& e, Args args) { return evaluate(e, function, args[0].items()); });
+}
+
+void add_equality(Library& library, const std::string& owner,
+                  ir::Value (*equal)(Emitter&, const Value&, const Value&)) {
+  for (const bool negated : {false, true})
+    library.add(cat(owner, negated ? ".__ne__" : ".__eq__"), "self, other", [=](Emitter& e, Args args) {
+      const ir::Value same = equal(e, args[0], args[1]);
+      return same ? bool_value(negated ? e.negate(same) : same) : Value{};
+    });
+}
+
+bool is_collection(Emitter& e, const Value& constant) {
+  return bool(e.host.attribute(constant.type->object, "__iter__"));
+}
+
+/// The items of a frozen collection or of an enum class, as a tuple.
+Value items_of(Emitter& e, const Value& constant) { return evaluate(e, "builtins.tuple", {&constant, 1}); }
+
+Value member_with_value(Emitter& e, Args args) {
+  if (args[0].type->category != Category::enum_class) return {};
+  if (Value known = evaluate(e, "jitney.lib.builtins.apply", args)) return known;
+  Value member;
+  ir::Value found = e.i1(false);
+  for (const Value& candidate : items_of(e, args[0]).items()) {
+    const ir::Value matches = truth(e, compare(e, Comparison::equal, get_attribute(e, candidate, "value"), args[1]));
+    member = member ? select_value(e, matches, candidate, member) : candidate;
+    found = e.either(found, matches);
+  }
+  e.check(found, "ValueError", cat("this is not a valid ", args[0].type->text));
+  return member;
+}
+
+Value member_attribute(Emitter& e, Args args) {
+  if (Value known = evaluate(e, "builtins.getattr", args)) return known;
+  // Members whose values are not numbers of one type are numbered instead.
+  const bool holds_value = args[0].type->bits == 0;
+  if (args[1].type->text == "value" && holds_value) return args[0].items()[0];
+  Value result;
+  for (const Value& member : items_of(e, e.constant(args[0].type->object)).items()) {
+    const Value attribute = get_attribute(e, member, args[1].type->text);
+    result = result ? select_value(e, is_same(e, member, args[0]), attribute, result) : attribute;
+  }
+  return result;
+}
+
+Value is_instance(Emitter& e, const Value& value, const Value& classes) {
+  if (value.is(Kind::optional))
+    return select_value(e, value.leaf(), is_instance(e, value.items()[0], classes),
+                        is_instance(e, none_value(), classes));
+  if (classes.is(Kind::tuple)) {
+    ir::Value any = e.i1(false);
+    for (const Value& item : classes.items()) any = e.either(any, is_instance(e, value, item).leaf());
+    return bool_value(any);
+  }
+  auto class_of = [&](const Type& type) {
+    return Frozen{Type({.kind = Kind::constant, .object = e.host.class_of(type)})};
+  };
+  const std::optional<Frozen> base = classes.is(Kind::dtype) ? class_of(classes.type->items[0]) : e.known(classes);
+  if (!base) e.refuse("isinstance() needs classes that are known at compile time");
+  return e.constant(
+      e.host.evaluate(e.host.import("builtins.issubclass"), std::array{class_of(present(e, value).type), *base}));
+}
+
+const LibraryPart constants([](Library& library) {
+  library.add("constant.__getattr__", "self, name", [](Emitter& e, Args args) {
+    const HostRef found = e.host.attribute(args[0].type->object, args[1].type->text);
+    return found ? e.constant(found) : Value{};
+  });
+  library.add("constant.__iter__", "self", [](Emitter& e, Args args) {
+    return is_collection(e, args[0]) ? call_method(e, items_of(e, args[0]), "__iter__", {}) : Value{};
+  });
+  library.add("constant.__contains__", "self, item", [](Emitter& e, Args args) {
+    return is_collection(e, args[0]) ? bool_value(contains(e, items_of(e, args[0]), args[1])) : Value{};
+  });
+  library.add("constant.__call__", "self, value", member_with_value);
+  add_evaluated(library, "constant.__getitem__", "operator.getitem");
+  add_evaluated(library, "constant.__len__", "builtins.len");
+  add_evaluated(library, "constant.__bool__", "builtins.bool");
+  add_evaluated(library, "constant.__eq__", "operator.eq");
+  add_evaluated(library, "constant.__ne__", "operator.ne");
+
+  library.add("enum.__getattr__", "self, name", member_attribute);
+  library.add("enum.__bool__", "self", [](Emitter& e, Args args) {
+    return args[0].type->is_signed ? args[0].items()[0] : evaluate(e, "builtins.bool", args);
+  });
+  add_equality(library, "enum", [](Emitter& e, const Value& self, const Value& other) {
+    return other.is(Kind::enumeration) ? is_same(e, self, other) : ir::Value{};
+  });
+
+  library.add_attribute("dtype.type", [](Emitter&, const Value& self) { return self; });
+  add_evaluated(library, "dtype.__getattr__", "builtins.getattr");
+  add_equality(library, "dtype", [](Emitter& e, const Value& self, const Value& other) {
+    const Type item = other.is_given() ? find_dtype(e, other) : Type{};
+    return e.i1(item == self.type->items[0]);
+  });
+  library.add("numpy.dtype", "dtype", [](Emitter& e, Args args) { return Value{types::dtype(as_dtype(e, args[0]))}; });
+  for (const char* name : {"numpy.iinfo", "numpy.finfo"})
+    library.add(name, "type", [name](Emitter& e, Args args) {
+      return evaluate(e, name,
+                      std::array{Value{types::dtype(is_number(args[0].type) ? args[0].type : as_dtype(e, args[0]))}});
+    });
+
+  for (const char* stem : {"eq", "ne", "lt", "le", "gt", "ge", "add", "mul", "contains", "getitem"})
+    add_evaluated(library, cat("str.__", stem, "__"), cat("operator.", stem));
+  add_evaluated(library, "str.__len__", "builtins.len");
+  add_evaluated(library, "str.__int__", "builtins.int");
+  add_evaluated(library, "str.__float__", "builtins.float");
+  add_evaluated(library, "builtins.ord", "builtins.ord");
+
+  library.add_keeping_optionals("builtins.isinstance", "obj, classes",
+                                [](Emitter& e, Args args) { return is_instance(e, args[0], args[1]); });
+  library.add("builtins.type", "obj", [](Emitter& e, Args args) { return e.constant(e.host.class_of(args[0].type)); });
+  library.add("builtins.len", "obj", [](Emitter& e, Args args) { return try_method(e, args[0], "__len__", {}); });
+  library.add("builtins.getattr", "obj, name", [](Emitter& e, Args args) {
+    return args[1].is(Kind::text) ? get_attribute(e, args[0], args[1].type->text) : Value{};
+  });
+  library.add_keeping_optionals("builtins.print", "*values, sep=, end=, flush=", [](Emitter& e, Args args) {
+    Arguments arguments{args[3].items()};
+    for (size_t k = 0; const char* name : {"sep", "end", "flush"})
+      if (const Value& given = args[k++]) arguments.keywords.emplace_back(name, given);
+    return call_host(e, e.host.import("builtins.print"), arguments, types::none());
+  });
+});
+
+} // namespace
+} // namespace jitney::frontend

@@ -1,0 +1,234 @@
+#include "frontend/calls.h"
+
+#include "frontend/compiler.h"
+#include "frontend/conversion.h"
+#include "frontend/displays.h"
+#include "frontend/exceptions.h"
+#include "frontend/frame.h"
+#include "frontend/library.h"
+#include "frontend/operations.h"
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace jitney::frontend {
+namespace {
+
+using ir::Op;
+using ir::Rep;
+
+/// In bytecode instructions. A body with a loop costs far more to compile, and gains less from being inlined.
+constexpr size_t small_body = 160;
+constexpr size_t inlined_copies_of_a_loop = 2;
+/// In IR values: past this, nothing more is inlined by choice.
+constexpr size_t large_function = 20'000;
+
+std::vector<Value> bind_to_code(Emitter& e, const bytecode::Code& code, Arguments arguments,
+                                FunctionRef<Value(size_t)> default_of) {
+  Parameters parameters{.positional = code.positional_count,
+                        .positional_only = code.positional_only_count,
+                        .has_star_args = code.has_star_args,
+                        .has_star_keywords = code.has_star_keywords};
+  for (size_t k = 0; k < code.positional_count + code.keyword_only_count; ++k)
+    parameters.names.push_back(code.variables[k].name);
+  std::vector<Value> bound = bind_arguments(e, code.name, parameters, std::move(arguments));
+  for (size_t k = 0; k < parameters.names.size(); ++k) {
+    if (!bound[k]) bound[k] = default_of(k);
+    if (!bound[k]) e.refuse(cat(code.name, "() is missing its argument '", parameters.names[k], "'"));
+  }
+  return bound;
+}
+
+bool should_inline(Emitter& e, const HostFunction& function, const Options& options, std::span<const Value> arguments) {
+  const ParsedCode& code = *function.code;
+  if (code.is_library || code.code.is_generator ||
+      std::ranges::any_of(arguments, [](const Value& value) { return value.type->is_transient; }))
+    return true;
+  if (std::ranges::count(e.inlining, &code) > 0 || e.compiler.is_being_compiled(function)) return false;
+  if (options.inlining != Options::Inline::automatic) return options.inlining == Options::Inline::always;
+  size_t size = 0;
+  bool has_loop = false;
+  for (const bytecode::Block& block : code.graph.blocks) {
+    size += block.instructions.size();
+    has_loop |= block.loop_end != 0;
+  }
+  return size <= small_body && e.function().value_count() < large_function &&
+         (!has_loop || e.compiler.rank_call(function, e.context.key) < inlined_copies_of_a_loop);
+}
+
+Value emit_call(Emitter& e, const Compiler::Specialization& callee, std::span<const Value> arguments) {
+  if (!callee.is_finished) e.emit_raising({.op = Op::check_stack}, {});
+  const ir::Instruction& call = e.append(
+      {.op = Op::call, .operands = tuple_value(arguments).leaves, .immediate = callee.index, .site = e.add_site({})},
+      callee.result->leaves);
+  if (callee.result->kind == Kind::never) e.end_path();
+  return e.adopt(callee.result, call.results);
+}
+
+Value call_function(Emitter& e, const HostRef& callable, Arguments arguments) {
+  const HostFunction& function = e.host.function(callable);
+  const Options& options = function.options ? *function.options : e.options();
+  const std::vector<Value> bound = bind_to_code(e, function.code->code, std::move(arguments), [&](size_t k) {
+    return function.defaults[k] ? e.constant(function.defaults[k]) : Value{};
+  });
+  if (!should_inline(e, function, options, bound)) {
+    const Compiler::Specialization& callee = e.compiler.specialize(function, options, types_of(bound), e.context.place);
+    if (!callee.result->is_transient) return emit_call(e, callee, bound);
+  }
+  return emit_body(e, function, options, bound);
+}
+
+Value make_named_tuple(Emitter& e, const Type& tuple_class, Arguments arguments) {
+  Parameters parameters;
+  for (const Value& field : e.constant(e.host.attribute(tuple_class->object, "_fields")).items())
+    parameters.names.push_back(field.type->text);
+  parameters.positional = parameters.names.size();
+  std::vector<Value> items = bind_arguments(e, tuple_class->text, parameters, std::move(arguments));
+  const std::vector<HostRef>& defaults = e.host.function(e.host.attribute(tuple_class->object, "__new__")).defaults;
+  for (size_t k = 0; k < items.size(); ++k) {
+    if (!items[k] && defaults[k + 1]) items[k] = e.constant(defaults[k + 1]);
+    if (!items[k]) e.refuse(cat(tuple_class->text, "() is missing its argument '", parameters.names[k], "'"));
+  }
+  return compose({.kind = Kind::tuple, .object = tuple_class->object, .text = tuple_class->text}, items);
+}
+
+Value call_constant(Emitter& e, const Value& callee, Arguments arguments) {
+  const Type& type = callee.type;
+  const Builtin* builtin = type->category == Category::builtin ? find_builtin(type->text) : nullptr;
+  if (builtin)
+    if (Value result = (*builtin)(e, arguments)) return result;
+  if (Value result = call_overload(e, Host::Role::function, type->object, type->text, arguments)) return result;
+  switch (type->category) {
+  case Category::function: return call_function(e, type->object, std::move(arguments));
+  case Category::exception_class: return make_exception(callee, std::move(arguments));
+  case Category::tuple_class: return make_named_tuple(e, type, std::move(arguments));
+  case Category::enum_class: return call_method(e, callee, "__call__", std::move(arguments));
+  default:
+    e.refuse(cat(type->text, describe(arguments), " is not supported in compiled code"),
+             builtin ? "Check the types of the arguments."
+                     : "Call it outside the compiled function, or give it an @overload.");
+  }
+}
+
+ir::Value slot_address(Emitter& e, ir::Value slots, size_t index) {
+  return e.offset(slots, static_cast<int64_t>(index * sizeof(uint64_t)));
+}
+
+} // namespace
+
+std::vector<Value> bind_arguments(Emitter& e, const std::string& callee, const Parameters& parameters,
+                                  Arguments arguments) {
+  const size_t given = arguments.positional.size();
+  if (given > parameters.positional && !parameters.has_star_args)
+    e.refuse(cat(callee, "() takes at most ", parameters.positional,
+                 " positional argument(s) in compiled code, but got ", given));
+  const size_t named = std::min(given, parameters.positional);
+  const Value rest = parameters.has_star_args ? tuple_value(std::span(arguments.positional).subspan(named)) : Value{};
+  std::vector<Value> bound = std::move(arguments.positional);
+  bound.resize(named);
+  bound.resize(parameters.names.size());
+  Keywords unmatched;
+  for (auto& [name, value] : arguments.keywords) {
+    const auto found = std::find(parameters.names.begin() + static_cast<ptrdiff_t>(parameters.positional_only),
+                                 parameters.names.end(), name);
+    if (found == parameters.names.end()) {
+      if (!parameters.has_star_keywords) e.refuse(cat(callee, "() has no argument '", name, "' in compiled code"));
+      unmatched.emplace_back(std::move(name), std::move(value));
+      continue;
+    }
+    Value& target = bound[found - parameters.names.begin()];
+    if (target) e.refuse(cat(callee, "() got two values for its argument '", name, "'"));
+    target = std::move(value);
+  }
+  if (rest) bound.push_back(rest);
+  if (parameters.has_star_keywords) bound.push_back(make_transient<KeywordDisplay>(std::move(unmatched)));
+  return bound;
+}
+
+Value emit_body(Emitter& e, const HostFunction& function, const Options& options, std::vector<Value> arguments) {
+  Type declared_result;
+  if (!function.signatures.empty()) {
+    const Signature* signature = best_signature(function.signatures, types_of(arguments));
+    if (!signature)
+      e.refuse(cat("no signature of ", function.code->code.name, "() accepts ", describe(Arguments{arguments})));
+    for (size_t k = 0; k < signature->parameters.size(); ++k)
+      arguments[k] = convert_to_declared(e, arguments[k], signature->parameters[k]);
+    declared_result = signature->result;
+  }
+  Closure closure;
+  closure.code = function.code;
+  closure.globals = function.object;
+  closure.options = &options;
+  closure.declares_locals = function.options.has_value();
+  for (const HostRef& content : function.closure) closure.cells.push_back({.is_frozen = true, .content = content});
+  return run_frame(e, closure, std::move(arguments), declared_result);
+}
+
+Value call(Emitter& e, const Value& maybe_callee, Arguments arguments) {
+  const Value callee = present(e, maybe_callee);
+  if (callee.is(Kind::constant)) return call_constant(e, callee, std::move(arguments));
+  if (callee.is(Kind::method)) return call_method(e, callee.items()[0], callee.type->text, std::move(arguments));
+  if (const auto* inner = callee.payload<InnerFunction>()) {
+    const Closure& closure = inner->closure;
+    return run_frame(
+        e, closure,
+        bind_to_code(e, closure.code->code, std::move(arguments), [&](size_t k) { return closure.defaults[k]; }), {});
+  }
+  if (Value result = try_method(e, callee, "__call__", arguments)) return result;
+  e.refuse(cat("cannot call ", describe(callee.type), " with ", describe(arguments)));
+}
+
+Value call_overload(Emitter& e, Host::Role role, const HostRef& callee, const std::string& name,
+                    const Arguments& arguments) {
+  std::vector<TypedArgument> typed;
+  auto add = [&](const std::string& keyword, const Value& value) {
+    typed.push_back({keyword, shown_type(value), e.known_integer(value)});
+  };
+  for (const Value& value : arguments.positional) add({}, value);
+  for (const auto& [keyword, value] : arguments.keywords) add(keyword, value);
+  const HostRef implementation = e.host.overload(role, callee, name, typed);
+  return implementation ? call_function(e, implementation, arguments) : Value{};
+}
+
+Value call_host(Emitter& e, HostRef callee, const Arguments& arguments, const Type& result) {
+  HostCall description{.callee = std::move(callee), .result = result};
+  std::vector<Value> all = arguments.positional;
+  for (const auto& [name, value] : arguments.keywords) {
+    description.keywords.push_back(name);
+    all.push_back(value);
+  }
+  for (Value& value : all) value = for_python(e, value);
+  description.arguments = types_of(all);
+
+  // The slots borrow the arguments, and the result is written over them.
+  const std::vector<ir::Value> leaves = tuple_value(all).leaves;
+  const ir::Value slots = e.stack_slot(
+      static_cast<int64_t>(sizeof(uint64_t) * std::max({leaves.size(), result->leaves.size(), size_t{1}})));
+  const ir::Value nobody = e.zero(Rep::ref);
+  std::vector<ir::Value> kept;
+  for (size_t k = 0; k < leaves.size(); ++k) {
+    if (e.rep(leaves[k]) == Rep::ref) kept.push_back(leaves[k]);
+    e.store(slot_address(e, slots, k), nobody,
+            e.rep(leaves[k]) == Rep::ref ? e.convert(Op::bitcast, leaves[k], Rep::ptr) : leaves[k]);
+  }
+  const ir::Value held = e.module_constant(std::make_shared<HostCall>(std::move(description)));
+  e.check_native(e.call_native("call_host", Rep::i1, {held, slots}, ir::reads | ir::writes, kept));
+  std::vector<ir::Value> results;
+  for (Rep rep : result->leaves) {
+    const ir::Value address = slot_address(e, slots, results.size());
+    results.push_back(rep == Rep::ref ? e.emit(Op::take, {address, nobody}) : e.load(rep, address, nobody));
+  }
+  return e.adopt(result, std::move(results));
+}
+
+Value evaluate(Emitter& e, const std::string& function, std::span<const Value> arguments) {
+  std::vector<Frozen> frozen;
+  for (const Value& argument : arguments) {
+    std::optional<Frozen> known = e.known(argument);
+    if (!known) return {};
+    frozen.push_back(std::move(*known));
+  }
+  return e.constant(e.host.evaluate(e.host.import(function), frozen));
+}
+
+} // namespace jitney::frontend

@@ -1,0 +1,115 @@
+#include "frontend/compiler.h"
+
+#include "frontend/calls.h"
+#include "frontend/conversion.h"
+#include "frontend/displays.h"
+#include "ir/analysis.h"
+#include "support/internal_error.h"
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace jitney::frontend {
+namespace {
+
+constexpr size_t max_call_depth = 64;
+
+/// Finds the buffers that were left unbuilt and yet are used.
+void learn_needed_buffers(Emitter& e) {
+  const std::vector<bool> live = ir::live_values(e.function());
+  for (uint32_t id = 0; id < live.size(); ++id)
+    if (const ir::Instruction* unbuilt = live[id] ? e.function().definition({id}, ir::Op::unbuilt) : nullptr) {
+      e.lessons.no_shortcut.insert(unbuilt->immediate);
+      e.must_retry = true;
+    }
+}
+
+} // namespace
+
+bool Compiler::is_being_compiled(const HostFunction& function) const {
+  return std::ranges::any_of(
+      specializations_, [&](const Specialization& entry) { return entry.function == &function && !entry.is_finished; });
+}
+
+size_t Compiler::rank_call(const HostFunction& function, uint64_t place) {
+  std::vector<uint64_t>& places = calls_[&function];
+  const size_t rank = std::ranges::find(places, place) - places.begin();
+  if (rank == places.size()) places.push_back(place);
+  return rank;
+}
+
+const Compiler::Specialization& Compiler::specialize(const HostFunction& function, const Options& options,
+                                                     std::vector<Type> parameters, const runtime::Location& call_site) {
+  for (Specialization& known : specializations_)
+    if (known.function == &function && known.options == &options && known.parameters == parameters) {
+      known.is_recursive |= !known.is_finished;
+      return known;
+    }
+  const auto index = static_cast<uint32_t>(module_.functions.size());
+  const size_t depth = call_sites_.size();
+  if (depth >= max_call_depth)
+    throw CompileError(cat("calls nest more than ", max_call_depth,
+                           " functions deep, or a recursive call has new argument types each time"),
+                       {"Make the recursive call with the types that the function was called with.", {call_site}});
+  Specialization& made =
+      specializations_.emplace_back(Specialization{&function, &options, std::move(parameters), index});
+  module_.functions.emplace_back();
+  auto forget_from = [&](uint32_t first) {
+    specializations_.resize(first);
+    module_.functions.resize(first);
+  };
+  if (call_site.function) call_sites_.push_back(call_site);
+  try {
+    for (Lessons lessons; !attempt(made, lessons);)
+      // Its callees may have relied on what it was assumed to return.
+      if (made.is_recursive) forget_from(index + 1);
+  } catch (...) {
+    call_sites_.resize(depth);
+    forget_from(index);
+    throw;
+  }
+  call_sites_.resize(depth);
+  made.is_finished = true;
+  return made;
+}
+
+bool Compiler::attempt(Specialization& specialization, Lessons& lessons) {
+  const ParsedCode& code = *specialization.function->code;
+  ir::Function& function = module_.functions[specialization.index] = {};
+  function.name = code.code.name;
+  if (specialization.index == 0) annotations.clear();
+
+  Emitter e(*this, function, lessons);
+  e.context.options = specialization.options;
+  std::vector<Value> arguments;
+  for (const Type& type : specialization.parameters) {
+    std::vector<ir::Value> leaves;
+    for (ir::Rep rep : type->leaves) leaves.push_back(function.add_parameter(0, rep));
+    arguments.push_back(e.adopt(type, std::move(leaves)));
+  }
+  if (code.code.has_star_keywords && specialization.index == 0)
+    arguments.push_back(make_transient<KeywordDisplay>(Keywords{}));
+  const Value result = emit_body(e, *specialization.function, *specialization.options, std::move(arguments));
+
+  e.context.place = {code.source, {.line = code.code.first_line}};
+  const Type merged = specialization.is_recursive ? unify(specialization.result, result.type) : result.type;
+  const bool assumed_wrongly = specialization.is_recursive && merged != specialization.result;
+  if (merged->kind == Kind::conflict && e.refusals().empty() && !e.must_retry)
+    e.refuse(cat(code.code.name, "() returns ", describe(merged->items[0]), " on one path and ",
+                 describe(merged->items[1]), " on another"),
+             "Return one type on all paths.");
+  if (merged->kind != Kind::conflict) specialization.result = merged;
+  function.results = specialization.result->leaves;
+  if (e.is_reachable()) e.terminate(ir::Op::return_, widen(e, result, merged).leaves, {});
+  learn_needed_buffers(e);
+  if (e.must_retry || (assumed_wrongly && merged->kind != Kind::conflict)) return false;
+  if (!e.refusals().empty()) throw CompileError(e.refusals().front());
+
+  function.reorder_blocks(reverse_post_order(function.successors(), 0));
+  for (ir::BlockId block = 0; block < function.blocks.size(); ++block)
+    ensure(!function.blocks[block].instructions.empty() && (function.terminator(block).effects() & ir::terminates),
+           "a jump was left without a target");
+  return true;
+}
+
+} // namespace jitney::frontend

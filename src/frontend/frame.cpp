@@ -1,0 +1,234 @@
+#include "frontend/frame.h"
+
+#include "frontend/conversion.h"
+#include "frontend/exceptions.h"
+#include "frontend/iterators.h"
+#include "support/hash.h"
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace jitney::frontend {
+namespace {
+
+using bytecode::Op;
+
+constexpr size_t max_inlining_depth = 100;
+
+/// Runs its body in place wherever it is looped over, so it needs no frame of its own.
+class Generator final : public Iterator {
+public:
+  Generator(Emitter& e, Closure function, std::vector<Value> arguments)
+      : function_(std::move(function)), arguments_(std::move(arguments)), once_(e) {}
+
+  [[nodiscard]] const char* class_name() const override { return "generator"; }
+
+  void for_each(Emitter& e, FunctionRef<void(const Value&)> body) const override {
+    once_.use(e, class_name());
+    Frame(e, function_, {}, body).run(arguments_);
+  }
+
+private:
+  Closure function_;
+  std::vector<Value> arguments_;
+  SingleUse once_;
+};
+
+/// Such a handler only puts back the variables of an inlined comprehension, which nobody reads once the error goes on.
+bool only_reraises(const bytecode::Block& handler) {
+  return !handler.handler && handler.instructions.back().op == Op::reraise &&
+         std::ranges::all_of(handler.instructions, [](const bytecode::Instruction& instruction) {
+           return instruction.op == Op::caught || instruction.op == Op::restore_variable ||
+                  instruction.op == Op::reraise;
+         });
+}
+
+} // namespace
+
+Value run_frame(Emitter& e, const Closure& function, std::vector<Value> arguments, const Type& declared_result) {
+  const bytecode::Code& code = function.code->code;
+  if (code.is_async) e.refuse(cat(code.name, "() is asynchronous, which compiled code cannot be"));
+  if (e.inlining.size() >= max_inlining_depth)
+    e.refuse(
+        cat(code.name, "() is recursive, which an inner function, or one that is passed an inner function, cannot be"),
+        "Define it at the top level.");
+  if (code.is_generator) return make_transient<Generator>(e, function, std::move(arguments));
+  return Frame(e, function, declared_result).run(std::move(arguments));
+}
+
+Frame::Frame(Emitter& e, const Closure& function, Type declared_result, Yield yield)
+    : e_(e), function_(function), code_(*function.code), declared_result_(std::move(declared_result)), yield_(yield),
+      key_(mix(e.next_key(), reinterpret_cast<uintptr_t>(&code_))), path_(key_), caller_(e.context),
+      stack_(code_.graph.stack_value_count), pending_(code_.graph.blocks.size()), items_(code_.graph.blocks.size()) {
+  e.inlining.push_back(&code_);
+  if (!code_.is_library)
+    caller_.place = {.function = code_.source, .position = {.line = code_.code.first_line}, .caller = e.location()};
+}
+
+Slot Frame::local_slot(uint32_t variable) const { return {mix(key_, variable), Slot::Class::local}; }
+
+Slot Frame::stack_slot(bytecode::StackValue value) const { return {mix(~key_, value), Slot::Class::scoped}; }
+
+Value Frame::run(std::vector<Value> arguments) {
+  const ContextScope scope(e_);
+  // What was learnt about a call with other types does not hold for this one.
+  for (const Value& argument : arguments) path_ = key_ = mix(key_, argument.type->hash);
+  e_.context.key = key_;
+  e_.context.options = function_.options;
+  e_.context.place = caller_.place;
+  auto next_cell = function_.cells.begin();
+  for (uint32_t k = 0; k < code_.code.variables.size(); ++k) {
+    switch (code_.code.variables[k].storage) {
+    case bytecode::Variable::Storage::local:
+      variables_.push_back({local_slot(k)});
+      e_.state.erase(local_slot(k));
+      break;
+    case bytecode::Variable::Storage::cell: variables_.push_back(new_cell()); break;
+    case bytecode::Variable::Storage::free: variables_.push_back(*next_cell++); break;
+    }
+    if (k < arguments.size()) store_variable(k, std::move(arguments[k]));
+  }
+  e_.go_to(pending_[0]);
+  run_blocks(0, pending_.size());
+
+  e_.context.place = caller_.place;
+  e_.context.handler = caller_.handler;
+  e_.bind(returns_);
+  const Slot result = stack_slot(UINT32_MAX);
+  const Binding* returned = e_.is_reachable() ? e_.state.find(result) : nullptr;
+  Value value = returned ? returned->value : Value{types::never()};
+  e_.state.erase(result);
+  return value;
+}
+
+void Frame::run_blocks(uint32_t begin, uint32_t end) {
+  for (uint32_t index = begin; index < end;) {
+    const bytecode::Block& block = code_.graph.blocks[index];
+    const uint32_t after = std::max(block.loop_end, index + 1);
+    arrive_at(index);
+    if (e_.is_reachable()) {
+      if (block.instructions.back().op == Op::next_item) {
+        e_.tentatively([&] { run_for_loop(index, after); });
+      } else if (block.loop_end == 0) {
+        run_block(index);
+      } else {
+        point_at(block.instructions.front());
+        e_.context.key = ~e_.context.key;
+        e_.repeat([&] {
+          run_block(index);
+          run_blocks(index + 1, after);
+          arrive_at(index);
+        });
+      }
+    }
+    index = after;
+  }
+}
+
+/// Dead variables are dropped first, so that their types need not agree.
+void Frame::arrive_at(uint32_t index) {
+  const bytecode::Block& block = code_.graph.blocks[index];
+  if (pending_[index].arrivals.empty()) return;
+  for (Label::Arrival& arrival : pending_[index].arrivals)
+    for (uint32_t k = 0; k < block.live.size(); ++k)
+      if (!block.live[k]) arrival.state.erase(local_slot(k));
+  point_at(block.instructions.front());
+  e_.bind(pending_[index]);
+}
+
+void Frame::open(uint32_t index) {
+  const bytecode::Block& block = code_.graph.blocks[index];
+  auto receive = [&](bytecode::StackValue value) {
+    if (const Binding* binding = e_.state.find(stack_slot(value))) stack_[value] = binding->value;
+    e_.state.erase(stack_slot(value));
+  };
+  std::ranges::for_each(block.phis, receive);
+  if (items_[index]) receive(*items_[index]);
+  e_.context.handler = handler_of(block);
+}
+
+Label* Frame::handler_of(const bytecode::Block& block) {
+  if (!block.handler || only_reraises(code_.graph.blocks[block.handler->target])) return caller_.handler;
+  return &pending_[block.handler->target];
+}
+
+void Frame::point_at(const Instruction& instruction) {
+  e_.context.options = function_.options;
+  e_.context.place = caller_.place;
+  if (!code_.is_library && instruction.position.line >= 0) e_.context.place.position = instruction.position;
+  e_.context.key = mix(path_, reinterpret_cast<uintptr_t>(&instruction));
+  e_.context.keys_issued = 0;
+}
+
+void Frame::run_block(uint32_t index) {
+  const bytecode::Block& block = code_.graph.blocks[index];
+  open(index);
+  e_.tentatively([&] {
+    for (const Instruction& instruction : block.instructions) {
+      if (!e_.is_reachable()) return;
+      point_at(instruction);
+      if (block.handler && can_raise(instruction.op))
+        for (size_t k = 0; k < block.handler->arguments.size(); ++k)
+          e_.state.set(stack_slot(code_.graph.blocks[block.handler->target].phis[k]),
+                       {stack_[block.handler->arguments[k]]});
+      if (is_terminator(instruction.op))
+        finish(block);
+      else
+        execute(instruction);
+    }
+  });
+}
+
+/// The iterator drives the loop. It may emit the body once inside a counted loop, or once for each item or `yield`.
+void Frame::run_for_loop(uint32_t header, uint32_t end) {
+  const bytecode::Block& block = code_.graph.blocks[header];
+  const Instruction& next = block.instructions.back();
+  open(header);
+  point_at(next);
+  items_[block.successors[0].target] = next.outputs[0];
+  const Value iterator = stack_[next.inputs[0]];
+  const uint64_t outer_path = path_;
+  for_each(e_, iterator, [&](const Value& item) {
+    path_ = e_.next_key();
+    const ContextScope scope(e_);
+    stack_[next.outputs[0]] = item;
+    e_.state.set(stack_slot(next.outputs[0]), {item});
+    follow(block.successors[0]);
+    run_blocks(header + 1, end);
+    arrive_at(header);
+    path_ = outer_path;
+  });
+  follow(block.successors[1]);
+}
+
+void Frame::follow(const bytecode::Edge& edge) {
+  for (size_t k = 0; k < edge.arguments.size(); ++k)
+    e_.state.set(stack_slot(code_.graph.blocks[edge.target].phis[k]), {stack_[edge.arguments[k]]});
+  e_.go_to(pending_[edge.target]);
+}
+
+void Frame::finish(const bytecode::Block& block) {
+  const Instruction& instruction = block.instructions.back();
+  auto input = [&](size_t k) { return k < instruction.inputs.size() ? stack_[instruction.inputs[k]] : Value{}; };
+  switch (instruction.op) {
+  case Op::jump: return follow(block.successors[0]);
+  case Op::branch: {
+    Label otherwise;
+    e_.go_on_if(ir::Op::branch, {truth(e_, input(0))}, otherwise);
+    follow(block.successors[0]);
+    e_.bind(otherwise);
+    return follow(block.successors[1]);
+  }
+  case Op::return_: {
+    const Value result = declared_result_ ? convert_to_declared(e_, input(0), declared_result_) : input(0);
+    for (uint32_t k = 0; k < variables_.size(); ++k) e_.state.erase(local_slot(k));
+    e_.state.set(stack_slot(UINT32_MAX), {result});
+    return e_.go_to(returns_);
+  }
+  case Op::raise: return raise(e_, input(0), input(1));
+  case Op::reraise: return reraise(e_, input(0));
+  default: e_.refuse(cat("this construct is not supported in compiled code (", instruction.opname, ")"));
+  }
+}
+
+} // namespace jitney::frontend

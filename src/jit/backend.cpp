@@ -1,0 +1,129 @@
+#include "jit/backend.h"
+
+#include "codegen/codegen.h"
+#include "jit/native_target.h"
+#include "jit/optimiser.h"
+#include "support/internal_error.h"
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+#include <cstdlib>
+#include <mutex>
+
+namespace jitney::jit {
+namespace {
+
+struct Processor {
+  std::string name;
+  std::string features;
+};
+
+Processor& chosen_processor() {
+  static Processor& processor = *new Processor;
+  return processor;
+}
+
+std::unique_ptr<llvm::TargetMachine> make_machine() {
+  initialize_native_target();
+  Processor processor = chosen_processor();
+  if (processor.name.empty() && processor.features.empty()) {
+    llvm::SubtargetFeatures features;
+    for (const auto& feature : llvm::sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
+    processor.features = features.getString();
+  }
+  if (processor.name.empty()) processor.name = llvm::sys::getHostCPUName();
+  const llvm::Triple triple(llvm::sys::getProcessTriple());
+  std::string problem;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (!target) throw InternalError(problem);
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Standard;
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, processor.name, processor.features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
+}
+
+/// A target machine and its code generation passes. Making them takes longer than compiling a small function, so they
+/// are kept, and each serves one thread at a time.
+class Generator {
+public:
+  explicit Generator(llvm::CodeGenFileType kind) : machine(make_machine()), stream_(buffer_) {
+    ensure(!machine->addPassesToEmitFile(passes_, stream_, nullptr, kind),
+           "LLVM cannot generate code for this machine");
+  }
+
+  const std::unique_ptr<llvm::TargetMachine> machine;
+
+  std::string emit(llvm::Module& module) {
+    buffer_.clear();
+    passes_.run(module);
+    return std::string(buffer_);
+  }
+
+private:
+  llvm::SmallString<0> buffer_;
+  llvm::raw_svector_ostream stream_;
+  llvm::legacy::PassManager passes_;
+};
+
+class GeneratorPool {
+public:
+  std::unique_ptr<Generator> take() {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) {
+      lock.unlock();
+      return std::make_unique<Generator>(llvm::CodeGenFileType::ObjectFile);
+    }
+    std::unique_ptr<Generator> generator = std::move(idle_.back());
+    idle_.pop_back();
+    return generator;
+  }
+
+  void give_back(std::unique_ptr<Generator> generator) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(generator));
+  }
+
+private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Generator>> idle_;
+};
+
+} // namespace
+
+void set_processor(std::string name, std::string features) {
+  chosen_processor() = {std::move(name), std::move(features)};
+}
+
+std::string compile(const ir::Module& module, uint32_t root, Output output) {
+  static GeneratorPool& pool = *new GeneratorPool;
+  static const bool verifying = std::getenv("JITNEY_VERIFY") != nullptr;
+  llvm::LLVMContext context;
+  llvm::Module lowered("jitney", context);
+  std::unique_ptr<Generator> generator =
+      output == Output::assembly ? std::make_unique<Generator>(llvm::CodeGenFileType::AssemblyFile) : pool.take();
+  lowered.setTargetTriple(generator->machine->getTargetTriple());
+  lowered.setDataLayout(generator->machine->createDataLayout());
+  codegen::generate(module, root, lowered);
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (verifying && llvm::verifyModule(lowered, &stream)) {
+    stream << lowered;
+    throw InternalError(text);
+  }
+  optimise(lowered, *generator->machine);
+  if (output == Output::llvm)
+    stream << lowered;
+  else
+    text = generator->emit(lowered);
+  if (output != Output::assembly) pool.give_back(std::move(generator));
+  return text;
+}
+
+} // namespace jitney::jit

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ir/module.h"
+#include "support/function_ref.h"
+
+#include <memory>
+#include <string>
+
+namespace jitney::jit {
+
+enum class Output : uint8_t { object, assembly, llvm };
+
+/// Compiles a function and its callees, which have been through all the passes, for this machine. Any number of threads
+/// may do so at once.
+std::string compile(const ir::Module& module, uint32_t root, Output output);
+
+/// Names the processor that code is made for, before the first compilation. Empty strings mean this machine's.
+void set_processor(std::string name, std::string features);
+
+/// Machine code in memory, until it is destroyed.
+class LoadedCode {
+public:
+  /// `resolve` gives the address of each symbol that the object refers to, or null.
+  LoadedCode(std::string_view object, FunctionRef<const void*(std::string_view)> resolve);
+  LoadedCode(const LoadedCode&) = delete;
+  LoadedCode& operator=(const LoadedCode&) = delete;
+  ~LoadedCode();
+
+  [[nodiscard]] void* entry() const { return entry_; }
+
+private:
+  struct Memory;
+
+  std::unique_ptr<Memory> memory_;
+  void* entry_ = nullptr;
+};
+
+} // namespace jitney::jit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "jit/backend.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace jitney::jit {
+
+/// A module and its machine code, which is made as it is needed and freed with it. Any thread may use it.
+class Program {
+public:
+  /// See codegen::entry_symbol.
+  using Entry = bool (*)(uint64_t* slots);
+
+  explicit Program(ir::Module module) : module_(std::move(module)) {}
+
+  /// Compiles the function if that has not been done.
+  Entry entry(uint32_t function = 0);
+  /// The first function and its callees, as our IR after all passes.
+  std::string ir();
+  /// The same, as LLVM's IR or as assembly.
+  std::string show(Output output);
+
+private:
+  struct Unit {
+    uint32_t function;
+    LoadedCode code;
+    const Unit* next;
+  };
+
+  void optimise(uint32_t root);
+  [[nodiscard]] Entry find(uint32_t function) const;
+  const void* resolve(std::string_view symbol);
+
+  std::mutex mutex_;
+  ir::Module module_;
+  std::vector<bool> optimised_;
+  std::vector<std::unique_ptr<Unit>> units_;
+  /// A list of the units that is read without the lock.
+  std::atomic<const Unit*> newest_ = nullptr;
+};
+
+} // namespace jitney::jit

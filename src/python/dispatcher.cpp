@@ -1,0 +1,252 @@
+#include "python/dispatcher.h"
+
+#include "python/arrays.h"
+#include "python/errors.h"
+#include "python/python_host.h"
+#include "python/specialization.h"
+#include "support/text.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <structmember.h>
+
+namespace jitney::python {
+namespace {
+
+struct State {
+  nb::object function;
+  /// Of the named parameters: positional ones, then keyword-only ones.
+  std::vector<nb::object> names;
+  std::vector<nb::object> defaults;
+  size_t positional = 0;
+  size_t positional_only = 0;
+  bool has_star_args = false;
+  bool releases_gil = false;
+  /// A call holds its own, as `recompile` may clear the list while it runs.
+  std::vector<std::shared_ptr<Specialization>> specializations;
+};
+
+struct Dispatcher {
+  PyObject base;
+  vectorcallfunc vectorcall;
+  State* state;
+};
+
+PyTypeObject* dispatcher_class = nullptr;
+
+State& state_of(nb::handle self) {
+  State* state = is_dispatcher(self) ? reinterpret_cast<Dispatcher*>(self.ptr())->state : nullptr;
+  if (!state) throw nb::type_error("expected an initialised Dispatcher");
+  return *state;
+}
+
+size_t find_parameter(const State& state, PyObject* keyword) {
+  const auto first = state.names.begin() + static_cast<ptrdiff_t>(state.positional_only);
+  auto found = std::find_if(first, state.names.end(), [&](const nb::object& name) { return name.ptr() == keyword; });
+  if (found == state.names.end())
+    found = std::find_if(first, found, [&](const nb::object& name) { return name.equal(nb::handle(keyword)); });
+  return found - state.names.begin();
+}
+
+bool bind(const State& state, PyObject* const* arguments, size_t count, PyObject* keywords, PyObject** bound) {
+  if (count > state.positional && !state.has_star_args) return false;
+  std::fill(std::copy_n(arguments, std::min(count, state.positional), bound), bound + state.names.size(), nullptr);
+  for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
+    const size_t index = find_parameter(state, PyTuple_GET_ITEM(keywords, k));
+    if (index == state.names.size() || bound[index]) return false;
+    bound[index] = arguments[count + k];
+  }
+  for (size_t k = 0; k < state.names.size(); ++k) {
+    if (!bound[k]) bound[k] = state.defaults[k].ptr();
+    if (!bound[k]) return false;
+  }
+  return true;
+}
+
+std::vector<Type> argument_types(const State& state, std::span<PyObject* const> arguments) {
+  std::vector<Type> types;
+  for (PyObject* argument : arguments) try {
+      types.push_back(type_of(argument, Role::argument));
+    } catch (const UnsupportedValue& error) {
+      const nb::object code = state.function.attr("__code__");
+      const auto source = std::make_shared<runtime::SourceFunction>(
+          runtime::SourceFunction{text_of(code.attr("co_filename")), text_of(code.attr("co_name"))});
+      throw frontend::CompileError(
+          cat("the argument '", text_of(code.attr("co_varnames")[types.size()]), "' is ", error.what()),
+          {error.advice, {{source, {.line = nb::cast<int32_t>(code.attr("co_firstlineno"))}}}});
+    }
+  return types;
+}
+
+std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> types) {
+  State& state = state_of(self);
+  if (types.size() != state.names.size() + state.has_star_args)
+    throw nb::type_error(cat("the signature has ", types.size(), " parameter(s), but the function has ",
+                             state.names.size() + state.has_star_args)
+                             .c_str());
+  auto find = [&](const std::vector<Type>& wanted) {
+    const auto found =
+        std::ranges::find_if(state.specializations, [&](const auto& each) { return each->parameters == wanted; });
+    return found == state.specializations.end() ? nullptr : *found;
+  };
+  if (auto known = find(types)) return known;
+  if (const std::vector<frontend::Signature> declared = read_signatures(self.attr("_declared"));
+      !declared.empty() && !best_signature(declared, types))
+    throw nb::type_error(cat("No matching definition for argument type(s) ",
+                             join(types, ", ", [](const Type& type) { return describe(type); }))
+                             .c_str());
+  auto made = std::make_shared<Specialization>(self, std::move(types));
+  // Another thread may have run while Python code did.
+  if (auto known = find(made->parameters)) return known;
+  return state.specializations.emplace_back(std::move(made));
+}
+
+PyObject* dispatch(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
+  for (size_t k = 0; k < state.specializations.size(); ++k)
+    if (const std::shared_ptr<Specialization> candidate = state.specializations[k];
+        candidate->accepts(arguments.data()))
+      return candidate->call(arguments.data(), state.releases_gil);
+  return specialize(self, argument_types(state, arguments))->call(arguments.data(), state.releases_gil);
+}
+
+PyObject* vectorcall(PyObject* self, PyObject* const* arguments, size_t flagged_count, PyObject* keywords) try {
+  const State* ready = reinterpret_cast<Dispatcher*>(self)->state;
+  const State& state = ready ? *ready : state_of(self);
+  const size_t count = PyVectorcall_NARGS(flagged_count);
+  if (!keywords && count == state.positional && count == state.names.size() && !state.has_star_args)
+    return dispatch(self, state, {arguments, count});
+  auto** bound = static_cast<PyObject**>(alloca(sizeof(PyObject*) * (state.names.size() + 1)));
+  if (!bind(state, arguments, count, keywords, bound))
+    return PyObject_Vectorcall(nb::handle(self).attr("_reject_call").ptr(), arguments, count, keywords);
+  nb::object rest;
+  if (state.has_star_args) {
+    rest = own(PyTuple_New(static_cast<Py_ssize_t>(count - std::min(count, state.positional))));
+    for (size_t k = state.positional; k < count; ++k)
+      PyTuple_SET_ITEM(rest.ptr(), k - state.positional, Py_NewRef(arguments[k]));
+    bound[state.names.size()] = rest.ptr();
+  }
+  return dispatch(self, state, {bound, state.names.size() + state.has_star_args});
+} catch (...) {
+  raise_current_exception();
+  return nullptr;
+}
+
+void initialise(nb::handle self, nb::handle function, bool releases_gil) {
+  if (!is_dispatcher(self) || !PyFunction_Check(function.ptr()) || reinterpret_cast<Dispatcher*>(self.ptr())->state)
+    throw nb::type_error("expected a new Dispatcher and a Python function");
+  load_numpy();
+  const auto* code = reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function.ptr()));
+  auto state = std::make_unique<State>(State{.function = nb::borrow(function),
+                                             .defaults = default_values(function),
+                                             .positional = static_cast<size_t>(code->co_argcount),
+                                             .positional_only = static_cast<size_t>(code->co_posonlyargcount),
+                                             .has_star_args = (code->co_flags & CO_VARARGS) != 0,
+                                             .releases_gil = releases_gil});
+  const nb::object names = function.attr("__code__").attr("co_varnames");
+  for (size_t k = 0; k < state->defaults.size(); ++k) state->names.emplace_back(names[k]);
+  reinterpret_cast<Dispatcher*>(self.ptr())->state = state.release();
+}
+
+PyObject* make(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
+  // Before 3.12, a class that is defined in Python does not inherit the flag.
+  if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+  PyObject* self = type->tp_alloc(type, 0);
+  if (self) reinterpret_cast<Dispatcher*>(self)->vectorcall = vectorcall;
+  return self;
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (const State* state = reinterpret_cast<Dispatcher*>(self)->state) {
+    Py_VISIT(state->function.ptr());
+    for (const nb::object& value : state->defaults) Py_VISIT(value.ptr());
+  }
+  return 0;
+}
+
+int clear(PyObject* self) {
+  delete std::exchange(reinterpret_cast<Dispatcher*>(self)->state, nullptr);
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  clear(self);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
+  return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+template <class Work>
+auto translating(Work work) {
+  return [work](nb::handle self, std::vector<Type> types) {
+    try {
+      return work(*specialize(self, std::move(types)));
+    } catch (...) {
+      raise_current_exception();
+      throw nb::python_error();
+    }
+  };
+}
+
+} // namespace
+
+bool is_dispatcher(nb::handle object) { return PyObject_TypeCheck(object.ptr(), dispatcher_class); }
+
+std::vector<nb::object> default_values(nb::handle function) {
+  const auto* code = reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function.ptr()));
+  std::vector<nb::object> values(code->co_argcount + code->co_kwonlyargcount);
+  if (PyObject* positional = PyFunction_GET_DEFAULTS(function.ptr()))
+    for (Py_ssize_t k = 1; k <= std::min<Py_ssize_t>(PyTuple_GET_SIZE(positional), code->co_argcount); ++k)
+      values[code->co_argcount - k] = nb::borrow(PyTuple_GET_ITEM(positional, PyTuple_GET_SIZE(positional) - k));
+  if (PyObject* named = PyFunction_GET_KW_DEFAULTS(function.ptr()))
+    for (size_t k = code->co_argcount; k < values.size(); ++k)
+      values[k] = nb::borrow(PyDict_GetItem(named, nb::object(function.attr("__code__").attr("co_varnames")[k]).ptr()));
+  return values;
+}
+
+void bind_dispatcher(nb::module_& module) {
+  static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Dispatcher, vectorcall), READONLY}, {}};
+  static PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(make)},
+                                {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+                                {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                                {Py_tp_clear, reinterpret_cast<void*>(clear)},
+                                {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                                {Py_tp_descr_get, reinterpret_cast<void*>(bind_to_instance)},
+                                {Py_tp_members, members},
+                                {}};
+  static PyType_Spec spec{"jitney._core.Dispatcher", sizeof(Dispatcher), 0,
+                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
+                          slots};
+  const nb::object made = own(PyType_FromSpec(&spec));
+  dispatcher_class = reinterpret_cast<PyTypeObject*>(made.inc_ref().ptr());
+  module.attr("Dispatcher") = made;
+
+  module.def("initialise_dispatcher", initialise);
+  module.def("forget_specializations", [](nb::handle self) { state_of(self).specializations.clear(); });
+  module.def("specializations", [](nb::handle self) {
+    nb::list found;
+    for (const auto& each : state_of(self).specializations)
+      found.append(nb::make_tuple(each->result, each->parameters));
+    return found;
+  });
+  module.def("result_type", translating([](Specialization& made) { return made.result; }));
+  module.def("annotations", translating([](Specialization& made) {
+               nb::list found;
+               for (const auto& [line, name, type] : made.annotations)
+                 found.append(nb::make_tuple(line, string_of(name), describe(type)));
+               return found;
+             }));
+  module.def("show_ir", translating([](Specialization& made) { return made.program->ir(); }));
+  module.def("show_llvm", translating([](Specialization& made) { return made.program->show(jit::Output::llvm); }));
+  module.def("show_assembly",
+             translating([](Specialization& made) { return made.program->show(jit::Output::assembly); }));
+}
+
+} // namespace jitney::python

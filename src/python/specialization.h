@@ -1,0 +1,36 @@
+#pragma once
+
+#include "frontend/compiler.h"
+#include "jit/program.h"
+#include "python/values.h"
+
+namespace jitney::python {
+
+/// A decorated function, compiled for one list of argument types.
+class Specialization {
+public:
+  /// Runs the front end, which finds all of the user's errors. Machine code waits for the first call.
+  Specialization(nb::handle dispatcher, std::vector<Type> parameters);
+
+  std::vector<Type> parameters;
+  Type result;
+  std::vector<frontend::Compiler::Annotation> annotations;
+  std::unique_ptr<jit::Program> program;
+
+  [[nodiscard]] bool accepts(PyObject* const* arguments) const {
+    for (const Type& type : parameters)
+      if (!has_type(*arguments++, type)) return false;
+    return true;
+  }
+
+  /// Null, with the Python exception set, if the function raised.
+  PyObject* call(PyObject* const* arguments, bool releases_gil);
+
+private:
+  jit::Program::Entry entry_ = nullptr;
+  size_t argument_slots_ = 0;
+  /// Which of the arguments' slots hold references.
+  std::vector<uint32_t> references_;
+};
+
+} // namespace jitney::python
