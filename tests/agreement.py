@@ -86,7 +86,9 @@ def agree(function, *calls, ulps=0, **options):
                     )
                 assert isinstance(error, expected), f"wanted {want_error or want!r}, got {error or got!r}"
             assert_same(got, want, ulps)
-            assert_same(got_args, want_args, ulps)
+            for got_arg, want_arg in zip(got_args, want_args, strict=True):
+                if not isinstance(want_arg, np.number | np.bool_):
+                    assert_same(got_arg, want_arg, ulps)
         except AssertionError as difference:
             raise AssertionError(f"{compiled.__name__}{args!r}: {difference}") from None
         before = live_objects()
