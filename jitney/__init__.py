@@ -2,7 +2,7 @@
 
 from jitney.core import config
 from jitney.core.decorators import jit, njit
-from jitney.core.special import literal_unroll, prange
+from jitney.core.special import literal_unroll, literally, prange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _LAZY = {
 }
 _SUBMODULES = {"types": "jitney.core.types", "errors": "jitney.core.errors", "extending": "jitney.extending"}
 
-__all__ = ["config", "jit", "literal_unroll", "njit", "prange", "types"]
+__all__ = ["config", "jit", "literal_unroll", "literally", "njit", "prange", "types"]
 __all__ += [name for names in _LAZY.values() for name in names]
 
 

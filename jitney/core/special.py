@@ -17,3 +17,8 @@ def prange(*bounds: int) -> range:
 def literal_unroll(container: T) -> T:
     """Compile the body of a loop over this tuple once for each item."""
     return container
+
+
+def literally(value: T) -> T:
+    """Compile the function anew for each value of the int, bool or str argument that this is."""
+    return value

@@ -7,6 +7,8 @@
 #include "frontend/frame.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
+#include "frontend/strings/literals.h"
+#include "frontend/strings/string.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -65,16 +67,31 @@ Value emit_call(Emitter& e, const Compiler::Specialization& callee, std::span<co
   return e.adopt(callee.result, call.results);
 }
 
+/// Null if the callee needs the constants that only inlining shows it.
+const Compiler::Specialization* compile_callee(Emitter& e, const HostFunction& function, const Options& options,
+                                               const std::vector<Type>& arguments) {
+  const bool is_recursive = e.compiler.is_being_compiled(function);
+  // A recursion that builds up a string would otherwise be compiled for each of its values.
+  const std::vector<Type> general = is_recursive ? stored_type(types::tuple(arguments))->items : arguments;
+  try {
+    return &e.compiler.specialize(function, options, general, e.context.place);
+  } catch (const CompileError& error) {
+    if (general != arguments) return &e.compiler.specialize(function, options, arguments, e.context.place);
+    if (is_recursive || !asks_for_literal(error)) throw;
+    return nullptr;
+  }
+}
+
 Value call_function(Emitter& e, const HostRef& callable, Arguments arguments) {
   const HostFunction& function = e.host.function(callable);
   const Options& options = function.options ? *function.options : e.options();
   const std::vector<Value> bound = bind_to_code(e, function.code->code, std::move(arguments), [&](size_t k) {
     return function.defaults[k] ? e.constant(function.defaults[k]) : Value{};
   });
-  if (!should_inline(e, function, options, bound)) {
-    const Compiler::Specialization& callee = e.compiler.specialize(function, options, types_of(bound), e.context.place);
-    if (!callee.result->is_transient) return emit_call(e, callee, bound);
-  }
+  if (!should_inline(e, function, options, bound))
+    if (const Compiler::Specialization* callee = compile_callee(e, function, options, types_of(bound));
+        callee && !callee->result->is_transient)
+      return emit_call(e, *callee, widen(e, tuple_value(bound), types::tuple(callee->parameters)).items());
   return emit_body(e, function, options, bound);
 }
 

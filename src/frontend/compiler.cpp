@@ -3,6 +3,7 @@
 #include "frontend/calls.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
+#include "frontend/strings/literals.h"
 #include "ir/analysis.h"
 #include "support/internal_error.h"
 #include "support/text.h"
@@ -85,7 +86,7 @@ bool Compiler::attempt(Specialization& specialization, Lessons& lessons) {
   for (const Type& type : specialization.parameters) {
     std::vector<ir::Value> leaves;
     for (ir::Rep rep : type->leaves) leaves.push_back(function.add_parameter(0, rep));
-    arguments.push_back(e.adopt(type, std::move(leaves)));
+    arguments.push_back(literal_family().has(type) ? e.constant(type->object) : e.adopt(type, std::move(leaves)));
   }
   if (code.code.has_star_keywords && specialization.index == 0)
     arguments.push_back(make_transient<KeywordDisplay>(Keywords{}));

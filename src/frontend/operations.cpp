@@ -4,6 +4,7 @@
 #include "frontend/iterators.h"
 #include "frontend/library.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/strings/string.h"
 #include "support/text.h"
 
 namespace jitney::frontend {
@@ -38,7 +39,7 @@ Value compare_optional(Emitter& e, Comparison op, const Value& optional, const V
 
 /// Whether values of the type equal only others of its kind.
 bool has_plain_equality(const Type& type) {
-  return is_number(type) || type->kind == Kind::none || type->kind == Kind::tuple || type->kind == Kind::text ||
+  return is_number(type) || type->kind == Kind::none || type->kind == Kind::tuple || is_string(type) ||
          type->kind == Kind::enumeration || type->kind == Kind::range || type->kind == Kind::slice;
 }
 
@@ -192,6 +193,7 @@ ir::Value is_same(Emitter& e, const Value& left, const Value& right) {
   if (left.is(Kind::optional))
     return e.select(left.leaf(), is_same(e, left.items()[0], right), is_same(e, none_value(), right));
   if (right.is(Kind::optional)) return is_same(e, right, left);
+  if (is_string(left.type) && is_string(right.type)) return truth(e, compare(e, Comparison::equal, left, right));
   if (left.kind() != right.kind() || (left.is(Kind::boolean) && left.type != right.type)) return e.i1(false);
   if (left.leaves.empty() || left.is(Kind::enumeration) || left.is(Kind::array))
     if (left.is(Kind::array) ? left.type->rank != right.type->rank || left.type->items != right.type->items

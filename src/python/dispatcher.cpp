@@ -4,6 +4,7 @@
 #include "python/errors.h"
 #include "python/python_host.h"
 #include "python/specialization.h"
+#include "python/strings/literals.h"
 #include "support/text.h"
 
 #include <nanobind/stl/string.h>
@@ -103,12 +104,25 @@ std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> ty
   return state.specializations.emplace_back(std::move(made));
 }
 
+/// Falls back on compiling the values of some arguments in.
+std::shared_ptr<Specialization> specialize_for(nb::handle self, std::span<PyObject* const> arguments) {
+  const std::vector<Type> types = argument_types(state_of(self), arguments);
+  try {
+    return specialize(self, types);
+  } catch (const frontend::CompileError&) {
+    if (!read_signatures(self.attr("_declared")).empty()) throw;
+    return specialize(self, find_literal_parameters(arguments, types, [&](const std::vector<Type>& parameters) {
+                        const Specialization trial(self, parameters);
+                      }));
+  }
+}
+
 PyObject* dispatch(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
   for (size_t k = 0; k < state.specializations.size(); ++k)
     if (const std::shared_ptr<Specialization> candidate = state.specializations[k];
         candidate->accepts(arguments.data()))
       return candidate->call(arguments.data(), state.releases_gil);
-  return specialize(self, argument_types(state, arguments))->call(arguments.data(), state.releases_gil);
+  return specialize_for(self, arguments)->call(arguments.data(), state.releases_gil);
 }
 
 PyObject* vectorcall(PyObject* self, PyObject* const* arguments, size_t flagged_count, PyObject* keywords) try {

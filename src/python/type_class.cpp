@@ -47,6 +47,7 @@ void bind_types(nb::module_& module) {
       .def_prop_ro("text", [](const Type& type) { return string_of(type->text); })
       .def("__str__", [](const Type& type) { return string_of(describe(type)); })
       .def_static("array", make_array)
+      .def_static("string_literal", [](nb::handle text) { return types::text(text_of(text)); })
       .def_static("optional", types::optional)
       .def_static("dtype", types::dtype)
       .def_static("tuple", [](std::vector<Type> items) { return types::tuple(std::move(items)); })

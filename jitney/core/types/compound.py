@@ -44,6 +44,10 @@ class UnicodeType(Type):
     def __init__(self, name: str = "unicode_type") -> None:
         super().__init__(name)
 
+    @property
+    def native(self) -> Any:
+        return _core.type_of("")
+
 
 class StringLiteral(Literal):
     def __init__(self, value: str) -> None:
@@ -52,7 +56,7 @@ class StringLiteral(Literal):
 
     @property
     def native(self) -> Any:
-        return _core.type_of(self.literal_value)
+        return _core.Type.string_literal(self.literal_value)
 
 
 class BaseTuple(Type):

@@ -9,7 +9,7 @@ from jitney import _core
 from jitney.core.types import compound
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Opaque, Type
-from jitney.core.types.scalars import Boolean, Complex, Float, Integer
+from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
 
 _NUMBER_CLASSES: dict[str, type[Type]] = {"b": Boolean, "i": Integer, "u": Integer, "f": Float, "c": Complex}
 
@@ -22,7 +22,8 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "tuple": lambda native: compound.BaseTuple.from_types(map(from_native, native.items), native.object),
     "optional": lambda native: compound.Optional(from_native(native.items[0])),
     "dtype": lambda native: compound.DTypeSpec(from_native(native.items[0])),
-    "str": lambda native: compound.StringLiteral(native.text),
+    "str": lambda native: compound.StringLiteral(native.text) if str(native) == "str" else compound.UnicodeType(),
+    "literal": lambda native: _literal(native.object),
     "range": compound.RangeType,
     "slice": compound.SliceType,
     "enum": lambda native: (compound.IntEnumMember if issubclass(native.object, int) else compound.EnumMember)(native),
@@ -32,6 +33,16 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
 
 def from_native(native: Any) -> Type:
     return WRAPPERS.get(native.class_name, Opaque)(native)
+
+
+def _literal(value: Any) -> Type:
+    if isinstance(value, tuple):
+        return compound.BaseTuple.from_types(map(_literal, value), type(value))
+    if isinstance(value, str):
+        return compound.StringLiteral(value)
+    if isinstance(value, bool | np.bool_):
+        return BooleanLiteral(bool(value))
+    return IntegerLiteral(int(value)) if isinstance(value, int | np.integer) else typeof(value)
 
 
 def typeof(value: object) -> Type:

@@ -4,6 +4,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/family.h"
+#include "frontend/strings/string.h"
 #include "support/text.h"
 
 namespace jitney::frontend {
@@ -120,6 +121,7 @@ Shape as_shape(Emitter& e, const Value& shape) {
 }
 
 Type find_dtype(Emitter& e, const Value& dtype) {
+  if (dtype.type == string_type()) e.refuse("the name of a dtype must be known at compile time");
   const Value resolved =
       dtype.is(Kind::text) || dtype.is(Kind::constant) ? evaluate(e, "numpy.dtype", {&dtype, 1}) : dtype;
   return resolved.is(Kind::dtype) ? resolved.type->items[0] : Type{};

@@ -116,9 +116,8 @@ const LibraryPart constants([](Library& library) {
                       std::array{Value{types::dtype(is_number(args[0].type) ? args[0].type : as_dtype(e, args[0]))}});
     });
 
-  for (const char* stem : {"eq", "ne", "lt", "le", "gt", "ge", "add", "mul", "contains", "getitem"})
+  for (const char* stem : {"lt", "le", "gt", "ge", "add", "mul", "contains", "getitem"})
     add_evaluated(library, cat("str.__", stem, "__"), cat("operator.", stem));
-  add_evaluated(library, "str.__len__", "builtins.len");
   add_evaluated(library, "str.__int__", "builtins.int");
   add_evaluated(library, "str.__float__", "builtins.float");
   add_evaluated(library, "builtins.ord", "builtins.ord");

@@ -1,0 +1,174 @@
+#include "runtime/strings/string.h"
+
+#include "runtime/errors.h"
+#include "runtime/natives.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+namespace jitney::runtime {
+namespace {
+
+/// A string that is never freed, and that the count of live objects leaves out.
+struct Character : String {
+  Character() noexcept : String([](Managed*) {}, Flavour::str, 0) {
+    release(this);
+    references = INT64_MAX / 2;
+    data = &code;
+    size = 1;
+  }
+
+  uint32_t code = 0;
+};
+
+constexpr int64_t block_size = 256;
+constinit std::atomic<Character*> character_blocks[0x110000 / block_size] = {};
+
+[[gnu::noinline]] Character* make_character_block(int64_t index) {
+  static std::mutex making;
+  const std::scoped_lock lock(making);
+  if (Character* made = character_blocks[index]) return made;
+  auto* block = new Character[block_size];
+  for (int64_t k = 0; k < block_size; ++k) {
+    block[k].code = (index * block_size) + k;
+    block[k].width = String::width_for(block[k].code);
+    block[k].is_ascii = block[k].code < 0x80;
+  }
+  return character_blocks[index] = block;
+}
+
+template <class Word>
+uint64_t read(const char* address) {
+  Word word;
+  std::memcpy(&word, address, sizeof word);
+  return word;
+}
+
+uint64_t fold(uint64_t a, uint64_t b) {
+  const __uint128_t product = static_cast<__uint128_t>(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xC2B2AE3D27D4EB4F);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+/// The last reads overlap the earlier ones, so there is no loop over single bytes.
+uint64_t hash_bytes(std::string_view bytes) {
+  const char* next = bytes.data();
+  const char* end = next + bytes.size();
+  uint64_t state = bytes.size() * 0xD6E8FEB86659FD93;
+  if (bytes.size() >= 8) {
+    for (; end - next > 16; next += 16) state = fold(read<uint64_t>(next), read<uint64_t>(next + 8) ^ state);
+    return fold(read<uint64_t>(std::min(next, end - 8)), read<uint64_t>(end - 8) ^ state);
+  }
+  if (bytes.size() >= 4) return fold(read<uint32_t>(next) | (read<uint32_t>(end - 4) << 32), state);
+  if (bytes.empty()) return 0;
+  return fold(read<uint8_t>(next) | (read<uint8_t>(next + (bytes.size() / 2)) << 8) | (read<uint8_t>(end - 1) << 16),
+              state);
+}
+
+template <class Narrow>
+void copy_as(void* target, int64_t position, Text source) {
+  source.visit([&](const auto* from) { std::copy_n(from, source.size, static_cast<Narrow*>(target) + position); });
+}
+
+void destroy_bytearray(Managed* self) {
+  std::free(self->data);
+  std::free(self);
+}
+
+} // namespace
+
+String* allocate_string(int64_t size, char32_t bound, Flavour flavour) {
+  // A bytearray's bytes are apart from its header, so that they can grow.
+  const bool is_mutable = flavour == Flavour::bytearray;
+  const size_t bytes = static_cast<size_t>(size) * String::width_for(bound);
+  void* block = size <= max_extent ? std::malloc(sizeof(String) + (is_mutable ? 0 : bytes)) : nullptr;
+  void* data = !block ? nullptr : is_mutable ? std::malloc(bytes + 1) : static_cast<String*>(block) + 1;
+  if (!data) {
+    std::free(block);
+    set_error("MemoryError", "");
+    return nullptr;
+  }
+  auto* string = is_mutable ? new (block) String(destroy_bytearray, flavour, 0xFF)
+                            : new (block) String([](Managed* self) { std::free(self); }, flavour, bound);
+  string->data = data;
+  string->size = size;
+  return string;
+}
+
+char32_t bound_of(Text text) {
+  // The bits of all the characters together need the same width as the highest.
+  const std::string_view bytes = text.bytes();
+  uint64_t bits = 0;
+  size_t done = 0;
+  for (; done + 32 <= bytes.size(); done += 32)
+    for (size_t k = 0; k < 32; k += 8) bits |= read<uint64_t>(bytes.data() + done + k);
+  for (; done + 8 <= bytes.size(); done += 8) bits |= read<uint64_t>(bytes.data() + done);
+  for (; done < bytes.size(); ++done) bits |= read<uint8_t>(bytes.data() + done) << (8 * (done % 8));
+  for (int half = 32; half >= 8 * text.width; half /= 2) bits = (bits | (bits >> half)) & ((uint64_t{1} << half) - 1);
+  return bits;
+}
+
+void copy_characters(String& target, int64_t position, Text source) {
+  if (source.size == 0) return;
+  if (target.width == source.width)
+    std::memcpy(static_cast<char*>(target.data) + (position * target.width), source.data, source.bytes().size());
+  else if (target.width == 1)
+    copy_as<uint8_t>(target.data, position, source);
+  else if (target.width == 2)
+    copy_as<uint16_t>(target.data, position, source);
+  else
+    copy_as<uint32_t>(target.data, position, source);
+}
+
+String* make_string(Text text, Flavour flavour) {
+  if (text.size == 1 && flavour == Flavour::str) return string_of_character(text[0]);
+  String* string = allocate_string(text.size, flavour == Flavour::str ? bound_of(text) : 0xFF, flavour);
+  if (string) copy_characters(*string, 0, text);
+  return string;
+}
+
+String* string_from_utf8(std::string_view utf8) {
+  std::vector<uint32_t> codes;
+  for (const uint8_t byte : utf8)
+    if (const int ones = std::countl_one(byte); ones == 1)
+      codes.back() = (codes.back() << 6) | (byte & 0x3F);
+    else
+      codes.push_back(byte & (0x7F >> ones));
+  return make_string({codes.data(), std::ssize(codes), 4});
+}
+
+std::string utf8_of(Text text) {
+  std::string utf8;
+  for (int64_t k = 0; k < text.size; ++k) {
+    const char32_t code = text[k];
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    utf8 += static_cast<char>((following ? 0xFF80 >> following : 0) | (code >> (6 * following)));
+    while (following-- > 0) utf8 += static_cast<char>(0x80 | ((code >> (6 * following)) & 0x3F));
+  }
+  return utf8;
+}
+
+String* string_of_character(int64_t code) {
+  Character* block = character_blocks[code / block_size].load(std::memory_order_acquire);
+  // No need to count this reference: all the releases that a process has time for cannot bring the count down to 1.
+  return (block ? block : make_character_block(code / block_size)) + (code % block_size);
+}
+JITNEY_NATIVE(string_of_character);
+
+uint64_t string_hash(const String* string) {
+  uint64_t hash = string->hash.load(std::memory_order_relaxed);
+  if (hash != 0) return hash;
+  hash = hash_bytes(string->text().bytes());
+  string->hash.store(hash, std::memory_order_relaxed);
+  return hash;
+}
+JITNEY_NATIVE(string_hash);
+
+bool strings_equal(const String* a, const String* b) {
+  return a == b || (a->width == b->width && a->text().bytes() == b->text().bytes());
+}
+JITNEY_NATIVE(strings_equal);
+
+} // namespace jitney::runtime
