@@ -1,0 +1,32 @@
+#pragma once
+
+// The folds behind NumPy's reductions. Each keeps its accumulators in a form that the vectoriser knows.
+
+#include "frontend/reductions/reduce.h"
+
+namespace jitney::frontend {
+
+enum class Extreme : uint8_t { least, greatest };
+
+/// A small integer as a number of the type.
+Value number_of(Emitter& e, int64_t value, const Type& type);
+
+// Items are cast to `dtype`. `initial` is absent or of that type.
+
+Fold sum_fold(Emitter& e, const Type& dtype, const Value& initial = {});
+Fold product_fold(Emitter& e, const Type& dtype, const Value& initial = {});
+/// The sum over the number of included items less `lost`, a float64.
+Fold mean_fold(Emitter& e, const Type& dtype, bool is_masked, ir::Value lost);
+
+/// A NaN among the included items is the result. So it is if none is included, there being no `initial`.
+Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& initial, bool is_masked);
+/// The position of the first NaN, or else of the first extreme.
+Fold position_fold(Emitter& e, Extreme extreme, const Type& dtype);
+/// The greatest less the least.
+Fold spread_fold(Emitter& e, const Type& dtype);
+
+Fold any_fold(Emitter& e);
+Fold all_fold(Emitter& e);
+Fold nonzero_count_fold(Emitter& e);
+
+} // namespace jitney::frontend
