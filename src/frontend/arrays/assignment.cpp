@@ -1,6 +1,7 @@
 // Storing an array, an expression or a number into an array that it may overlap.
 
-#include "frontend/arrays/expression.h"
+#include "frontend/arrays/copying.h"
+#include "frontend/arrays/items.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/operations.h"
@@ -39,17 +40,6 @@ ir::Value is_same_view(Emitter& e, const Array& a, const Array& b) {
   return same;
 }
 
-/// Whether a store to the target may change an item of the source that is yet to be read.
-ir::Value interferes(Emitter& e, const Array& target, const Source& source) {
-  if (!ir::may_share_memory(e.function(), target.owner, source.view.owner)) return e.i1(false);
-  if (target.owner != source.view.owner) return e.emit(Op::owners_overlap, {target.owner, source.view.owner});
-  const Span written = bytes_spanned(e, target);
-  const Span read = bytes_spanned(e, source.view);
-  const ir::Value overlap =
-      e.both(e.emit(Op::ult, {written.begin, read.end}), e.emit(Op::ult, {read.begin, written.end}));
-  return source.is_pointwise ? e.both(overlap, e.negate(is_same_view(e, target, source.view))) : overlap;
-}
-
 void copy_back(Emitter& e, const Array& target, const Array& spare) {
   const ir::Value table = e.stack_slot(static_cast<int64_t>(2 * sizeof(int64_t) * target.rank()));
   for (size_t k = 0; k < target.rank(); ++k) {
@@ -76,28 +66,43 @@ Value without_leading_axes(Emitter& e, const Value& source, size_t rank) {
   return view.value();
 }
 
-Value as_source(Emitter& e, const Array& target, const Value& given) {
+Value as_source(Emitter& e, const Type& dtype, const Value& given) {
   const Value source = given.is(Kind::enumeration) ? given.items()[0] : given;
-  if (is_number(source.type)) return fit_number(e, source, target.dtype);
-  if (!source.is(Kind::array)) return call_library(e, "numpy.array", {{source, {types::dtype(target.dtype)}}});
-  if (source.type->items[0]->kind == Kind::complex && target.dtype->kind != Kind::complex)
-    e.refuse(cat("cannot assign ", describe(source.type), " to an array of ", describe(target.dtype)),
+  if (is_number(source.type) && is_number(dtype)) return fit_number(e, source, dtype);
+  if (is_item(source.type)) return cast_item(e, source, dtype);
+  if (!source.is(Kind::array)) return call_library(e, "numpy.array", {{source, {types::dtype(dtype)}}});
+  if (source.type->items[0]->kind == Kind::complex && dtype->kind != Kind::complex)
+    e.refuse(cat("cannot assign ", describe(source.type), " to an array of ", describe(dtype)),
              "Take its .real, .imag or abs().");
   return source;
 }
 
 } // namespace
 
-void assign(Emitter& e, const Array& target, const Value& source) {
-  target.require_writable(e);
-  const Reader unstretched(e, without_leading_axes(e, as_source(e, target, source), target.rank()));
+ir::Value interferes(Emitter& e, const Array& target, const Source& source) {
+  if (!ir::may_share_memory(e.function(), target.owner, source.view.owner)) return e.i1(false);
+  if (target.owner != source.view.owner) return e.emit(Op::owners_overlap, {target.owner, source.view.owner});
+  const Span written = bytes_spanned(e, target);
+  const Span read = bytes_spanned(e, source.view);
+  const ir::Value overlap =
+      e.both(e.emit(Op::ult, {written.begin, read.end}), e.emit(Op::ult, {read.begin, written.end}));
+  return source.is_pointwise ? e.both(overlap, e.negate(is_same_view(e, target, source.view))) : overlap;
+}
+
+Reader assigned_items(Emitter& e, const Type& dtype, const Shape& shape, const Value& source) {
+  const Reader unstretched(e, without_leading_axes(e, as_source(e, dtype, source), shape.size()));
   for (size_t k = 1; k <= unstretched.shape.size(); ++k) {
     const ir::Value from = unstretched.shape.end()[-static_cast<ptrdiff_t>(k)];
-    const ir::Value to = target.shape.end()[-static_cast<ptrdiff_t>(k)];
+    const ir::Value to = shape.end()[-static_cast<ptrdiff_t>(k)];
     e.check(e.either(e.eq(from, to), e.eq(from, e.i64(1))), "ValueError",
             "could not broadcast input array from dimension {0} into dimension {1}", {from, to});
   }
-  const Reader reader = unstretched.broadcast_to(e, target.shape);
+  return unstretched.broadcast_to(e, shape);
+}
+
+void assign(Emitter& e, const Array& target, const Value& source) {
+  target.require_writable(e);
+  const Reader reader = assigned_items(e, target.dtype, target.shape, source);
   ir::Value needs_spare = e.i1(false);
   if (target.rank() > 0)
     for (const Source& read : reader.sources) needs_spare = e.either(needs_spare, interferes(e, target, read));
@@ -113,7 +118,7 @@ void assign(Emitter& e, const Array& target, const Value& source) {
       ir::likely));
   for_each_index(
       e, target.shape, target.layout,
-      [&](Indexes indexes) { destination.store(e, indexes, cast_number(e, reader(e, indexes), target.dtype)); },
+      [&](Indexes indexes) { destination.store(e, indexes, cast_item(e, reader(e, indexes), target.dtype)); },
       ir::independent);
   e.when(needs_spare, [&] { copy_back(e, target, destination); });
 }

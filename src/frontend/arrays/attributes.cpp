@@ -1,20 +1,35 @@
 // What an array tells about itself, and the methods that only copy or fill it.
 
-#include "frontend/arrays/expression.h"
+#include "frontend/arrays/axes.h"
+#include "frontend/arrays/copying.h"
+#include "frontend/arrays/creation.h"
+#include "frontend/arrays/items.h"
+#include "frontend/arrays/reshaping.h"
 #include "frontend/conversion.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
 
 #include <algorithm>
+#include <array>
 
 namespace jitney::frontend {
 namespace {
 
-Value transposed(Array array) {
-  std::ranges::reverse(array.shape);
-  std::ranges::reverse(array.strides);
-  if (array.layout != Layout::any) array.layout = array.layout == Layout::c ? Layout::fortran : Layout::c;
-  return array.value();
+struct Flags final : Payload {
+  explicit Flags(Array array) : array(std::move(array)) {}
+
+  Array array;
+
+  [[nodiscard]] const char* class_name() const override { return "flagsobj"; }
+};
+
+/// `names` are those of the flags c_contiguous, f_contiguous, contiguous and writeable.
+Value flag(Emitter& e, Args args, std::array<const char*, 4> names) {
+  const Array& array = args[0].payload<Flags>()->array;
+  const auto which = std::ranges::find(names, args[1].type->text) - names.begin();
+  if (which == std::ssize(names)) return {};
+  return bool_value(which == 3 ? e.i1(array.is_writable)
+                               : is_contiguous(e, array, which == 1 ? Layout::fortran : Layout::c));
 }
 
 Value complex_part(Emitter& e, Array array, int64_t index) {
@@ -35,10 +50,11 @@ Value astype(Emitter& e, Args args) {
   const Array array(args[0]);
   const Layout layout = as_layout(e, args[2], array.layout, array.layout);
   if (args[3] && !e.known_integer(args[3])) e.refuse("copy= must be a constant");
-  if (e.known_integer(args[3]) == 0 && dtype == array.dtype && layout == array.layout) return args[0];
+  if (e.known_integer(args[3]) == 0 && dtype == array.dtype)
+    return layout == array.layout ? args[0] : in_layout(e, args[0], layout).value();
   const Reader reader(e, args[0]);
   return map(e, dtype, array.shape, {&reader, 1},
-             [reader, dtype](Emitter& e, Indexes indexes) { return cast_number(e, reader(e, indexes), dtype); },
+             [reader, dtype](Emitter& e, Indexes indexes) { return cast_item(e, reader(e, indexes), dtype); },
              {.layout = layout});
 }
 
@@ -62,10 +78,24 @@ const LibraryPart attributes([](Library& library) {
     return int_value(e.mul(size_of(e, array.shape), e.i64(item_size(array.dtype))));
   });
   add("dtype", [](Emitter&, const Array& array) { return Value{types::dtype(array.dtype)}; });
-  add("T", [](Emitter&, const Array& array) { return transposed(array); });
+  add("T", [](Emitter&, const Array& array) { return transposed(array).value(); });
   add("real", [](Emitter& e, const Array& array) { return complex_part(e, array, 0); });
   add("imag", [](Emitter& e, const Array& array) { return complex_part(e, array, 1); });
+  add("flags", [](Emitter&, const Array& array) { return make_transient<Flags>(array); });
 
+  library.add("flagsobj.__getattr__", "self, name", [](Emitter& e, Args args) {
+    return flag(e, args, {"c_contiguous", "f_contiguous", "contiguous", "writeable"});
+  });
+  library.add("flagsobj.__getitem__", "self, name", [](Emitter& e, Args args) {
+    return flag(e, args, {"C_CONTIGUOUS", "F_CONTIGUOUS", "CONTIGUOUS", "WRITEABLE"});
+  });
+  for (const char* name : {"shape", "ndim"})
+    add_array_function(library, name, "a", [name](Emitter& e, Args args) { return get_attribute(e, args[0], name); });
+  add_array_function(library, "size", "a, axis=", [](Emitter& e, Args args) {
+    const Shape shape = Array(args[0]).shape;
+    return int_value(args[1].is_given() ? entry_at(e, shape, axis_position(e, args[1], shape.size()))
+                                        : size_of(e, shape));
+  });
   library.add("ndarray.__len__", "self", [](Emitter&, Args args) {
     return args[0].type->rank > 0 ? int_value(Array(args[0]).shape[0]) : Value{};
   });
@@ -79,11 +109,11 @@ const LibraryPart attributes([](Library& library) {
                        "item", {});
   });
   library.add("ndarray.copy", "self, order=", [](Emitter& e, Args args) {
-    return copy_array(e, args[0], as_layout(e, args[1], Layout::c, args[0].type->layout)).value();
+    return duplicate(e, args[0], as_layout(e, args[1], Layout::c, args[0].type->layout)).value();
   });
-  library.add("numpy.copy", "a, order=", [](Emitter& e, Args args) {
+  add_array_function(library, "copy", "a, order=", [](Emitter& e, Args args) {
     const Layout own = args[0].type->layout;
-    return args[0].is(Kind::array) ? copy_array(e, args[0], as_layout(e, args[1], own, own)).value() : Value{};
+    return duplicate(e, args[0], as_layout(e, args[1], own, own)).value();
   });
   library.add("ndarray.fill", "self, value", [](Emitter& e, Args args) {
     if (args[1].is(Kind::array) && args[1].type->rank > 0) return Value{};

@@ -1,6 +1,9 @@
 // The functions that make arrays from shapes, ranges and written-out items.
 
+#include "frontend/arrays/creation.h"
+
 #include "frontend/arrays/expression.h"
+#include "frontend/arrays/items.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/library.h"
@@ -25,17 +28,13 @@ Value filled(Emitter& e, const Value& array, const Value& value) {
   return array;
 }
 
-Value as_array(Emitter& e, const Value& value) {
-  return value.is(Kind::array) ? value : call_library(e, "numpy.array", {{value}});
-}
-
 Type dtype_of(Emitter& e, const Value& value) {
-  return is_number(value.type) ? value.type : as_array(e, value).type->items[0];
+  return is_number(value.type) ? value.type : to_array(e, value).type->items[0];
 }
 
 /// The arguments are dtype, order and shape.
 Value make_like(Emitter& e, const Value& prototype, Args args, Content content) {
-  const Array like(as_array(e, prototype));
+  const Array like(to_array(e, prototype));
   return make(e, as_dtype(e, args[0], like.dtype), args[2].is_given() ? as_shape(e, args[2]) : like.shape,
               as_layout(e, args[1], like.layout, like.layout), content);
 }
@@ -155,4 +154,39 @@ const LibraryPart creation([](Library& library) {
 });
 
 } // namespace
+
+bool is_array_like(const Value& value) {
+  return value.is(Kind::array) || is_item(value.type) || value.is(Kind::enumeration) || value.is(Kind::range) ||
+         static_items(value) || class_name(value.type) == "list";
+}
+
+Value to_array(Emitter& e, const Value& maybe_value) {
+  const Value value = present(e, maybe_value);
+  return value.is(Kind::array) ? value : call_library(e, "numpy.array", {{value}});
+}
+
+void add_array_function(Library& library, const std::string& name, const char* parameters,
+                        const Implementation& implementation) {
+  library.add("numpy." + name, parameters, [implementation](Emitter& e, Args args) {
+    if (!is_array_like(args[0])) return Value{};
+    std::vector<Value> converted(args.begin(), args.end());
+    converted[0] = to_array(e, args[0]);
+    return implementation(e, converted);
+  });
+}
+
+void add_array_method(Library& library, const std::string& name, const char* parameters,
+                      const Implementation& implementation) {
+  add_array_function(library, name, parameters, implementation);
+  library.add("ndarray." + name, parameters, implementation);
+}
+
+void require_countable(Emitter& e, Indexes shape) {
+  ir::Value size = e.i64(1);
+  for (ir::Value extent : shape)
+    size = e.emit_raising({.op = Op::mul_checked, .operands = {size, e.max(extent, e.i64(1))}},
+                          {.name = "ValueError", .message = "array is too big"});
+  e.check(e.at_most(size, e.i64(runtime::max_extent)), "ValueError", "array is too big");
+}
+
 } // namespace jitney::frontend

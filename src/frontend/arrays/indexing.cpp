@@ -15,12 +15,6 @@ namespace {
 /// What an index does to an axis, in the order in which they can follow each other in a contiguous view.
 enum class Use : uint8_t { dropped, trimmed, whole, strided };
 
-bool is_integer_index(const Value& value) {
-  if (value.is(Kind::optional)) return value.type->items[0]->kind == Kind::integer;
-  if (value.is(Kind::array)) return value.type->rank == 0 && value.type->items[0]->kind == Kind::integer;
-  return value.is(Kind::integer) || (value.is(Kind::enumeration) && value.type->is_signed);
-}
-
 Layout layout_after(std::vector<Use> uses, Layout layout) {
   if (layout == Layout::fortran) std::ranges::reverse(uses);
   const bool stays = std::ranges::is_sorted(uses) && std::ranges::count(uses, Use::trimmed) <= 1 &&
@@ -28,22 +22,20 @@ Layout layout_after(std::vector<Use> uses, Layout layout) {
   return stays ? layout : Layout::any;
 }
 
-std::vector<Value> parts_of(const Value& index) { return index.is(Kind::tuple) ? index.items() : std::vector{index}; }
-
 /// As opposed to a 0-d view, which is what `...` leaves.
 bool selects_item(const Array& view, std::span<const Value> index) {
   return view.rank() == 0 && std::ranges::none_of(index, is_ellipsis);
 }
 
 Value get(Emitter& e, Args args) {
-  const std::vector<Value> index = parts_of(args[1]);
+  const std::vector<Value> index = index_parts(args[1]);
   const std::optional<Array> view = view_by_index(e, Array(args[0]), index);
   if (!view) return {};
   return selects_item(*view, index) ? view->load(e, {}) : view->value();
 }
 
 Value set(Emitter& e, Args args) {
-  const std::optional<Array> view = view_by_index(e, Array(args[0]), parts_of(args[1]));
+  const std::optional<Array> view = view_by_index(e, Array(args[0]), index_parts(args[1]));
   if (!view) return {};
   const Value source = present(e, args[2]);
   // `a[i] += x` stores back the very view that it has just updated.
@@ -75,6 +67,16 @@ const LibraryPart indexing([](Library& library) {
 });
 
 } // namespace
+
+bool is_integer_index(const Value& value) {
+  if (value.is(Kind::optional)) return value.type->items[0]->kind == Kind::integer;
+  if (value.is(Kind::array)) return value.type->rank == 0 && value.type->items[0]->kind == Kind::integer;
+  return value.is(Kind::integer) || (value.is(Kind::enumeration) && value.type->is_signed);
+}
+
+std::vector<Value> index_parts(const Value& index) {
+  return index.is(Kind::tuple) ? index.items() : std::vector{index};
+}
 
 bool is_ellipsis(const Value& value) { return value.is(Kind::constant) && value.type->text == "ellipsis"; }
 

@@ -4,6 +4,9 @@
 
 namespace jitney::frontend {
 
+/// What is written between the brackets, split at the commas.
+std::vector<Value> index_parts(const Value& index);
+bool is_integer_index(const Value& value);
 bool is_ellipsis(const Value& value);
 
 /// The view that integers, slices, None and `...` select. Nothing if the index has anything else in it.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "frontend/arrays/expression.h"
+
+namespace jitney::frontend {
+
+/// Raises IndexError if any of the integers is not an index into the extent, unless the condition holds or the user
+/// has turned checks off. `axis` is for the message.
+void check_positions(Emitter& e, const Reader& positions, ir::Value extent, size_t axis, ir::Value unless);
+
+/// The position that a checked index means.
+ir::Value wrapped_position(Emitter& e, const Value& index, ir::Value extent);
+
+/// A 1-d array of the items at the indexes where the mask is true, in C order. It has no branch, so `item` is emitted
+/// for all indexes.
+Value compress(Emitter& e, const Reader& mask, const Type& dtype, FunctionRef<Value(Indexes)> item);
+
+} // namespace jitney::frontend

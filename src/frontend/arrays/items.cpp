@@ -1,0 +1,27 @@
+#include "frontend/arrays/items.h"
+
+#include "frontend/conversion.h"
+#include "frontend/family.h"
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace jitney::frontend {
+
+bool is_item(const Type& type) {
+  return is_number(type) || (type->family && std::ranges::count(type->leaves, ir::Rep::ref) == 0);
+}
+
+Type common_item_type(Emitter& e, const Type& a, const Type& b) {
+  if (is_number(a) && is_number(b)) return promote(a, b);
+  Type common = unify(a, b);
+  if (!is_item(common)) e.refuse(cat("no dtype holds both ", describe(a), " and ", describe(b)));
+  return common;
+}
+
+Value cast_item(Emitter& e, const Value& item, const Type& dtype) {
+  if (item.type == dtype) return item;
+  return is_number(item.type) && is_number(dtype) ? cast_number(e, item, dtype) : convert_to_declared(e, item, dtype);
+}
+
+} // namespace jitney::frontend

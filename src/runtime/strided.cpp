@@ -1,0 +1,99 @@
+// Walks over strided memory whose rank and item size are given at run time.
+
+#include "runtime/natives.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <span>
+
+namespace jitney::runtime {
+namespace {
+
+void copy_packed_items(char* target, const char* source, int64_t bytes) { std::memcpy(target, source, bytes); }
+JITNEY_NATIVE(copy_packed_items);
+
+struct CopiedAxis {
+  int64_t extent;
+  int64_t target_stride;
+  int64_t source_stride;
+};
+
+/// A `Size` of 0 stands for any other.
+template <int64_t Size>
+void copy_plane(char* target, const char* source, CopiedAxis rows, CopiedAxis columns, int64_t size) {
+  for (int64_t row = 0; row < rows.extent; ++row, target += rows.target_stride, source += rows.source_stride)
+    for (int64_t k = 0; k < columns.extent; ++k)
+      std::memcpy(target + (k * columns.target_stride), source + (k * columns.source_stride), Size ? Size : size);
+}
+
+void copy_axes(char* target, const char* source, std::span<const CopiedAxis> axes, int64_t size) {
+  if (axes.size() > 2) {
+    for (int64_t k = 0; k < axes[0].extent; ++k)
+      copy_axes(target + (k * axes[0].target_stride), source + (k * axes[0].source_stride), axes.subspan(1), size);
+    return;
+  }
+  constexpr CopiedAxis single{1, 0, 0};
+  const auto copy = size == 8    ? copy_plane<8>
+                    : size == 4  ? copy_plane<4>
+                    : size == 16 ? copy_plane<16>
+                    : size == 1  ? copy_plane<1>
+                    : size == 2  ? copy_plane<2>
+                                 : copy_plane<0>;
+  copy(target, source, axes.size() == 2 ? axes[0] : single, axes.empty() ? single : axes.back(), size);
+}
+
+/// Copies between arrays of one shape that do not overlap. It rearranges the table.
+void copy_items(char* target, const char* source, CopiedAxis* table, int64_t rank, int64_t size) {
+  const std::span axes(table, rank);
+  if (std::ranges::count(axes, 0, &CopiedAxis::extent) > 0) return;
+  std::ranges::sort(axes, std::greater{}, [](const CopiedAxis& axis) { return std::abs(axis.target_stride); });
+  size_t kept = 0;
+  for (const CopiedAxis axis : axes) {
+    if (axis.extent == 1) continue;
+    if (kept > 0 && axes[kept - 1].target_stride == axis.extent * axis.target_stride &&
+        axes[kept - 1].source_stride == axis.extent * axis.source_stride)
+      axes[kept - 1] = {axes[kept - 1].extent * axis.extent, axis.target_stride, axis.source_stride};
+    else
+      axes[kept++] = axis;
+  }
+  // A packed row is one large item.
+  if (kept > 0 && axes[kept - 1].target_stride == size && axes[kept - 1].source_stride == size)
+    size *= axes[--kept].extent;
+  copy_axes(target, source, axes.first(kept), size);
+}
+JITNEY_NATIVE(copy_items);
+
+struct Axis {
+  int64_t extent;
+  int64_t stride;
+};
+
+/// The table has the old axes, then the new ones, which have as many items. Gives the new ones the strides that visit
+/// the same items in C order, or returns false if no strides do.
+bool find_reshaped_strides(Axis* table, int64_t old_rank, int64_t new_rank) {
+  const std::span old_axes(table, old_rank);
+  if (std::ranges::count(old_axes, 0, &Axis::extent) > 0) return true;
+  // From the innermost axis outwards, `run` is what is left of a stretch of evenly spaced items.
+  Axis run{1, 0};
+  auto next = old_axes.rbegin();
+  for (int64_t k = new_rank; k-- > 0;) {
+    Axis& axis = table[old_rank + k];
+    for (; run.extent % axis.extent != 0; ++next) {
+      if (run.extent == 1)
+        run = *next;
+      else if (next->extent == 1 || next->stride == run.extent * run.stride)
+        run.extent *= next->extent;
+      else
+        return false;
+    }
+    axis.stride = run.stride;
+    run = {run.extent / axis.extent, run.stride * axis.extent};
+  }
+  return true;
+}
+JITNEY_NATIVE(find_reshaped_strides);
+
+} // namespace
+} // namespace jitney::runtime
