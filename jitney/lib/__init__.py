@@ -3,6 +3,11 @@
 #: For each module here: the names that it implements, by their module or by the class that they are methods of.
 MODULES: dict[str, dict[str, str]] = {
     "builtins": {"builtins": "all any filter map max min sum", "tuple": "count index"},
+    "lists": {
+        "functools": "reduce",
+        "list": "__eq__ __ge__ __gt__ __le__ __lt__ __ne__ count index remove",
+    },
+    "heaps": {"heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest"},
     "math": {
         "math": "comb dist factorial gcd isclose isqrt lcm perm prod",
         "cmath": "isclose phase polar rect",

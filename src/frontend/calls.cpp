@@ -1,6 +1,7 @@
 #include "frontend/calls.h"
 
 #include "frontend/compiler.h"
+#include "frontend/containers/container_types.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/exceptions.h"
@@ -82,16 +83,48 @@ const Compiler::Specialization* compile_callee(Emitter& e, const HostFunction& f
   }
 }
 
+/// The containers that cross a call must have the same items on both sides. The arguments learn from the callee. If
+/// that is not enough, the call is inlined, which lets the callee learn too.
+Value emit_call_with_containers(Emitter& e, uint64_t key, const Compiler::Specialization& callee,
+                                std::span<const Value> arguments) {
+  const Type given = tuple_value(arguments).type;
+  const Type accepted = types::tuple(callee.accepted);
+  Value result = emit_call(e, callee, widen(e, tuple_value(arguments), types::tuple(callee.parameters)).items());
+  link(e, given, accepted);
+  result.type = opened(e, key, result.type);
+  const bool same_result = same_layout(result.type, callee.result);
+  if (e.must_retry || (same_result && same_layout(stored_type(current(e, given)), stored_type(accepted))))
+    return result;
+  if (callee.is_finished && !callee.is_recursive && e.lessons.no_shortcut.insert(key).second) {
+    e.must_retry = true;
+    return result;
+  }
+  // The path goes on, as what it returns may yet widen the result of a recursive call.
+  e.when(e.load(Rep::i1, e.stack_slot(1), e.zero(Rep::ref)), [&] {
+    e.refuse(cat("this recursive function works with ", describe(same_result ? accepted : callee.result),
+                 ", but its caller needs ", describe(same_result ? given : result.type)),
+             "Copy the container.");
+  });
+  return result;
+}
+
 Value call_function(Emitter& e, const HostRef& callable, Arguments arguments) {
   const HostFunction& function = e.host.function(callable);
   const Options& options = function.options ? *function.options : e.options();
   const std::vector<Value> bound = bind_to_code(e, function.code->code, std::move(arguments), [&](size_t k) {
     return function.defaults[k] ? e.constant(function.defaults[k]) : Value{};
   });
-  if (!should_inline(e, function, options, bound))
-    if (const Compiler::Specialization* callee = compile_callee(e, function, options, types_of(bound));
+  const uint64_t key = e.next_key();
+  if (!function.code->is_library && std::ranges::count(e.inlining, function.code) > 0) {
+    give_up_displays(e, tuple_value(bound).type);
+    // Displays force inlining, which a recursion cannot have.
+    if (e.must_retry && tuple_value(bound).type->is_transient) return e.end_path(), Value{types::never()};
+  }
+  if (!e.lessons.no_shortcut.contains(key) && !should_inline(e, function, options, bound))
+    if (const Compiler::Specialization* callee =
+            compile_callee(e, function, options, current(e, tuple_value(bound).type)->items);
         callee && !callee->result->is_transient)
-      return emit_call(e, *callee, widen(e, tuple_value(bound), types::tuple(callee->parameters)).items());
+      return emit_call_with_containers(e, key, *callee, bound);
   return emit_body(e, function, options, bound);
 }
 

@@ -1,6 +1,7 @@
 #include "frontend/compiler.h"
 
 #include "frontend/calls.h"
+#include "frontend/containers/container_types.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/strings/literals.h"
@@ -25,6 +26,14 @@ void learn_needed_buffers(Emitter& e) {
     }
 }
 
+/// A loop variable that was a display, or a container with other items, must not constrain the next attempt.
+void forget_container_variables(Lessons& lessons) {
+  for (auto& [key, variables] : lessons.loops)
+    std::erase_if(variables, [](const Lessons::LoopVariable& variable) {
+      return variable.type && (variable.type->is_transient || holds_container(variable.type));
+    });
+}
+
 } // namespace
 
 bool Compiler::is_being_compiled(const HostFunction& function) const {
@@ -41,6 +50,7 @@ size_t Compiler::rank_call(const HostFunction& function, uint64_t place) {
 
 const Compiler::Specialization& Compiler::specialize(const HostFunction& function, const Options& options,
                                                      std::vector<Type> parameters, const runtime::Location& call_site) {
+  for (Type& type : parameters) type = closed(type);
   for (Specialization& known : specializations_)
     if (known.function == &function && known.options == &options && known.parameters == parameters) {
       known.is_recursive |= !known.is_finished;
@@ -80,26 +90,31 @@ bool Compiler::attempt(Specialization& specialization, Lessons& lessons) {
   function.name = code.code.name;
   if (specialization.index == 0) annotations.clear();
 
+  forget_container_variables(lessons);
   Emitter e(*this, function, lessons);
   e.context.options = specialization.options;
   std::vector<Value> arguments;
   for (const Type& type : specialization.parameters) {
     std::vector<ir::Value> leaves;
     for (ir::Rep rep : type->leaves) leaves.push_back(function.add_parameter(0, rep));
-    arguments.push_back(literal_family().has(type) ? e.constant(type->object) : e.adopt(type, std::move(leaves)));
+    arguments.push_back(literal_family().has(type) ? e.constant(type->object)
+                                                   : e.adopt(opened(e, arguments.size(), type), std::move(leaves)));
   }
+  specialization.accepted = closed(tuple_value(arguments).type)->items;
   if (code.code.has_star_keywords && specialization.index == 0)
     arguments.push_back(make_transient<KeywordDisplay>(Keywords{}));
   const Value result = emit_body(e, *specialization.function, *specialization.options, std::move(arguments));
+  give_up_displays(e, result.type);
+  if (e.must_retry && result.type->is_transient) return false;
 
   e.context.place = {code.source, {.line = code.code.first_line}};
   const Type merged = specialization.is_recursive ? unify(specialization.result, result.type) : result.type;
-  const bool assumed_wrongly = specialization.is_recursive && merged != specialization.result;
+  const bool assumed_wrongly = specialization.is_recursive && closed(merged) != specialization.result;
   if (merged->kind == Kind::conflict && e.refusals().empty() && !e.must_retry)
     e.refuse(cat(code.code.name, "() returns ", describe(merged->items[0]), " on one path and ",
                  describe(merged->items[1]), " on another"),
              "Return one type on all paths.");
-  if (merged->kind != Kind::conflict) specialization.result = merged;
+  if (merged->kind != Kind::conflict) specialization.result = closed(merged);
   function.results = specialization.result->leaves;
   if (e.is_reachable()) e.terminate(ir::Op::return_, widen(e, result, merged).leaves, {});
   learn_needed_buffers(e);

@@ -23,6 +23,8 @@ public:
     Type result = types::never();
     bool is_finished = false;
     bool is_recursive = false;
+    /// The parameters, with their containers widened to hold what the function stores in them.
+    std::vector<Type> accepted;
   };
 
   /// A named variable's type where it is assigned.

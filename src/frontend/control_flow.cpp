@@ -1,6 +1,7 @@
 // The emitter's jumps, merges and loops: where SSA form is built and where types meet.
 
 #include "frontend/conversion.h"
+#include "frontend/displays.h"
 #include "frontend/emitter.h"
 
 #include <algorithm>
@@ -98,6 +99,7 @@ std::vector<ir::Value> Emitter::leaves_in_shape(const Shape& shape) {
     if (!type) continue;
     const Binding* found = state.find(slot);
     const Binding binding = found ? *found : Binding{};
+    if (binding.value) give_up_displays(*this, binding.value.type);
     const Value value = binding.value ? widen(*this, binding.value, type) : placeholder(type);
     leaves.insert(leaves.end(), value.leaves.begin(), value.leaves.end());
     if (may_be_unbound) leaves.push_back(binding.bound ? binding.bound : i1(bool(binding.value)));

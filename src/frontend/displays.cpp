@@ -1,8 +1,10 @@
 #include "frontend/displays.h"
 
+#include "frontend/containers/list.h"
 #include "frontend/conversion.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
+#include "frontend/strings/string.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -10,12 +12,37 @@
 namespace jitney::frontend {
 namespace {
 
-Value extend_list(Emitter& e, const Value& list, const std::optional<std::vector<Value>>& more) {
+Value make_list(Emitter& e, uint64_t key, std::span<const Value> given) {
+  std::vector<Value> items;
+  Type common = types::never();
+  for (const Value& item : given) common = unify(common, stored_type(items.emplace_back(in_memory(e, item)).type));
+  // `append` says what is wrong with such items.
+  if (common->is_transient) common = types::never();
+  Value list = allocate_list(e, inferred(e, key, list_family.of({common})), e.i64(std::ssize(items)));
+  fill_list(e, list, items);
+  return list;
+}
+
+Value build_list(Emitter& e, int64_t /*count*/, Args items) {
+  const uint64_t key = e.next_key();
+  if (e.lessons.no_shortcut.contains(key)) return make_list(e, key, items);
+  return make_transient<ListDisplay>(std::vector(items.begin(), items.end()), e.context.loop, key);
+}
+
+Value extend_list(Emitter& e, const Value& list, const Value& iterable) {
   const auto* display = list.payload<ListDisplay>();
-  if (!display || !more || display->loop != e.context.loop) return {};
-  std::vector<Value> items = display->items;
-  items.insert(items.end(), more->begin(), more->end());
-  return make_transient<ListDisplay>(std::move(items), display->loop);
+  const std::optional<std::vector<Value>> more = static_items(iterable);
+  if (display && more && display->loop == e.context.loop) {
+    std::vector<Value> items = display->items;
+    items.insert(items.end(), more->begin(), more->end());
+    return make_transient<ListDisplay>(std::move(items), display->loop, display->key);
+  }
+  Value real = in_memory(e, list);
+  if (more && more->size() == 1)
+    append(e, real, more->front());
+  else
+    extend(e, real, iterable);
+  return real;
 }
 
 Value extend_keywords(Emitter& e, const KeywordDisplay* display, const Keywords& more, bool unique) {
@@ -30,7 +57,7 @@ Value extend_keywords(Emitter& e, const KeywordDisplay* display, const Keywords&
     else
       *found = entry;
   }
-  return make_transient<KeywordDisplay>(std::move(items), display->loop);
+  return make_transient<KeywordDisplay>(std::move(items), display->loop, display->key);
 }
 
 Value add_pairs(Emitter& e, const KeywordDisplay* display, std::span<const Value> pairs) {
@@ -54,14 +81,21 @@ void add_syntax(Library& library, const char* name,
               [apply](Emitter& e, Args args) { return apply(e, *e.known_integer(args[0]), args[1].items()); });
 }
 
+/// Methods that a display leaves to the container that `realise` gives.
+void add_real_methods(Library& library, const char* owner, Value (*realise)(Emitter&, const Value&),
+                      std::initializer_list<const char*> methods) {
+  for (const char* method : methods)
+    library.add_keeping_optionals(cat(owner, ".", method), "self, *args, **keywords", [=](Emitter& e, Args args) {
+      return try_method(e, realise(e, args[0]), method, {args[1].items(), spread_keywords(e, args[2])});
+    });
+}
+
 const LibraryPart displays([](Library& library) {
-  add_syntax(library, "build_list", [](Emitter& e, int64_t, Args in) {
-    return make_transient<ListDisplay>(std::vector(in.begin(), in.end()), e.context.loop);
-  });
+  add_syntax(library, "build_list", build_list);
   add_syntax(library, "list_append",
-             [](Emitter& e, int64_t, Args in) { return extend_list(e, in[0], std::vector{in[1]}); });
+             [](Emitter& e, int64_t, Args in) { return extend_list(e, in[0], tuple_value({in[1]})); });
   add_syntax(library, "list_extend",
-             [](Emitter& e, int64_t, Args in) { return extend_list(e, in[0], static_items(present(e, in[1]))); });
+             [](Emitter& e, int64_t, Args in) { return extend_list(e, in[0], present(e, in[1])); });
   add_syntax(library, "list_to_tuple", [](Emitter&, int64_t, Args in) {
     const std::optional<std::vector<Value>> items = static_items(in[0]);
     return items ? tuple_value(*items) : Value{};
@@ -77,8 +111,9 @@ const LibraryPart displays([](Library& library) {
     return more ? extend_keywords(e, in[0].payload<KeywordDisplay>(), more->items, unique != 0) : Value{};
   });
   add_syntax(library, "match_sequence", [](Emitter& e, int64_t, Args in) {
-    return in[0].is(Kind::optional) || in[0].is(Kind::range) ? Value{}
-                                                             : bool_value(e.i1(static_items(in[0]).has_value()));
+    return in[0].is(Kind::optional) || in[0].is(Kind::range)
+               ? Value{}
+               : bool_value(e.i1(static_items(in[0]) || is_list(in[0].type)));
   });
 
   for (const char* method : {"__len__", "__iter__", "__contains__"}) {
@@ -90,8 +125,17 @@ const LibraryPart displays([](Library& library) {
     });
   }
   library.add("list display.__getitem__", "self, index", [](Emitter& e, Args args) {
-    return args[1].is(Kind::slice) ? Value{} : get_item(e, tuple_value(*static_items(args[0])), args[1]);
+    const Value items = tuple_value(*static_items(args[0]));
+    const std::optional<int64_t> index = e.known_integer(args[1]);
+    const int64_t length = std::ssize(items.type->items);
+    return get_item(e, index && -length <= *index && *index < length ? items : as_real(e, args[0]), args[1]);
   });
+  add_real_methods(library, "list display", as_real,
+                   {"__add__", "__mul__", "__rmul__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__",
+                    "copy", "count", "index"});
+  add_real_methods(library, "list display", in_memory,
+                   {"__setitem__", "__delitem__", "__iadd__", "__imul__", "append", "clear", "extend", "insert", "pop",
+                    "remove", "reverse", "sort"});
   library.add("dict display.__getitem__", "self, key", [](Emitter&, Args args) {
     const Keywords& items = args[0].payload<KeywordDisplay>()->items;
     const auto found = std::ranges::find(items, args[1].type->text, &Keywords::value_type::first);
@@ -100,6 +144,32 @@ const LibraryPart displays([](Library& library) {
 });
 
 } // namespace
+
+const Family* display_family(const Type& type) {
+  if (dynamic_cast<const ListDisplay*>(type->payload.get())) return &list_family;
+  return dynamic_cast<const KeywordDisplay*>(type->payload.get()) ? &dict_family : nullptr;
+}
+
+Value as_real(Emitter& e, const Value& value) {
+  if (const auto* list = value.payload<ListDisplay>())
+    return make_list(e, list->key != 0 ? list->key : e.next_key(), list->items);
+  if (!value.is(Kind::tuple) || !value.type->is_transient) return value;
+  std::vector<Value> items = value.items();
+  for (Value& item : items) item = as_real(e, item);
+  return compose(*value.type, items);
+}
+
+void give_up_displays(Emitter& e, const Type& type) {
+  if (!type->is_transient) return;
+  if (const auto* display = dynamic_cast<const Display*>(type->payload.get()); display && display->key != 0)
+    e.must_retry |= e.lessons.no_shortcut.insert(display->key).second;
+  for (const Type& item : type->items) give_up_displays(e, item);
+}
+
+Value in_memory(Emitter& e, const Value& value) {
+  give_up_displays(e, value.type);
+  return as_real(e, value);
+}
 
 std::optional<std::vector<Value>> static_items(const Value& value) {
   if (value.is(Kind::tuple)) return value.items();
@@ -131,8 +201,9 @@ Type shown_type(const Value& value) {
 
 Value for_python(Emitter& e, const Value& value) {
   if (value.is(Kind::conflict)) present(e, value);
-  if (value.type->is_transient) e.refuse(cat(describe(value.type), " cannot be handed to Python"));
-  return value;
+  Value real = as_real(e, value);
+  if (real.type->is_transient) e.refuse(cat(describe(value.type), " cannot be handed to Python"));
+  return real;
 }
 
 } // namespace jitney::frontend

@@ -1,5 +1,6 @@
 #include "frontend/iterators.h"
 
+#include "frontend/containers/list.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/library.h"
@@ -263,7 +264,7 @@ std::vector<Value> unpack(Emitter& e, const Value& maybe_iterable, size_t count,
     items->insert(items->erase(first, last), rest);
     return *items;
   }
-  if (starred) e.refuse(cat("a starred target needs a tuple, not ", describe(iterable.type)));
+  if (starred) return unpack_with_star(e, iterable, count, *starred);
   const Value iterator = iterate(e, iterable);
   const std::string too_few = cat("not enough values to unpack (expected ", count, ", got ");
   const std::string too_many = cat("too many values to unpack (expected ", count, ")");

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/memory.h"
+
+#include <bit>
+
+namespace jitney::runtime {
+
+/// One leaf of a container's item, in the low bytes.
+using Word = uint64_t;
+
+/// All that precompiled code knows about the items of a container.
+struct ItemLayout {
+  /// In words.
+  int64_t width;
+  /// A bit for each word that holds a reference.
+  uint64_t references;
+
+  void retain(const Word* items, int64_t count = 1) const { visit(items, count, runtime::retain); }
+  void release(const Word* items, int64_t count = 1) const { visit(items, count, runtime::release); }
+
+private:
+  void visit(const Word* item, int64_t count, void (*action)(Managed*) noexcept) const {
+    for (; references != 0 && count > 0; --count, item += width)
+      for (uint64_t left = references; left != 0; left &= left - 1)
+        action(reinterpret_cast<Managed*>(item[std::countr_zero(left)]));
+  }
+};
+
+} // namespace jitney::runtime
