@@ -8,6 +8,7 @@ MODULES: dict[str, dict[str, str]] = {
         "list": "__eq__ __ge__ __gt__ __le__ __lt__ __ne__ count index remove",
     },
     "heaps": {"heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest"},
+    "elementwise": {"numpy": "allclose angle fix isclose iscomplex isneginf isposinf isreal nan_to_num sinc"},
     "math": {
         "math": "comb dist factorial gcd isclose isqrt lcm perm prod",
         "cmath": "isclose phase polar rect",

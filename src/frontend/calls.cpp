@@ -10,6 +10,7 @@
 #include "frontend/operations.h"
 #include "frontend/strings/literals.h"
 #include "frontend/strings/string.h"
+#include "frontend/ufuncs/ufunc.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -147,6 +148,7 @@ Value call_constant(Emitter& e, const Value& callee, Arguments arguments) {
   const Builtin* builtin = type->category == Category::builtin ? find_builtin(type->text) : nullptr;
   if (builtin)
     if (Value result = (*builtin)(e, arguments)) return result;
+  if (Value result = try_ufunc(e, callee, arguments)) return result;
   if (Value result = call_overload(e, Host::Role::function, type->object, type->text, arguments)) return result;
   switch (type->category) {
   case Category::function: return call_function(e, type->object, std::move(arguments));

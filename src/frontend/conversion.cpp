@@ -2,6 +2,7 @@
 
 #include "frontend/arrays/expression.h"
 #include "frontend/family.h"
+#include "frontend/numbers/half.h"
 #include "frontend/operations.h"
 #include "support/text.h"
 
@@ -102,7 +103,11 @@ ir::Value fits_double(Emitter& e, const Value& integer) {
 }
 
 Value cast_number(Emitter& e, const Value& number, const Type& to) {
+  if (number.type == to) return number;
+  if (to->family) return to->family->convert(e, number, to);
   const Rep rep = to->leaves[0];
+  if (is_half(to))
+    return {to, {round_to_half(e, to_real(e, number, e.rep(number.leaf()) == Rep::f64 ? Rep::f64 : rep))}};
   switch (to->kind) {
   case Kind::boolean: return {to, {is_nonzero(e, number)}};
   case Kind::integer: return {to, {to_integer(e, number, to)}};

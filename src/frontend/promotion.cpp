@@ -16,7 +16,7 @@ bool is_python(const Type& type) { return type->origin == Origin::python; }
 unsigned float_bits(const Type& type) {
   if (type->kind == Kind::complex) return type->bits / 2;
   if (type->kind == Kind::floating) return type->bits;
-  return type->bits <= 16 ? 32 : 64;
+  return std::min(2 * type->bits, 64);
 }
 
 const Type& inexact(Kind kind, unsigned bits, Origin origin = Origin::numpy) {
@@ -85,7 +85,7 @@ Type promote(const Type& a, const Type& b) {
   if (is_weak(low) && is_weak(high)) return high;
   if (is_weak(low)) return with_origin(high, Origin::numpy);
   if (is_weak(high) && low->kind == high->kind) return with_origin(low, Origin::numpy);
-  if (is_weak(high) && low->kind == Kind::floating) return types::complex(2 * low->bits);
+  if (is_weak(high) && low->kind == Kind::floating) return types::complex(std::max(2 * low->bits, 64));
   return promote_strong(with_origin(low, Origin::numpy), with_origin(high, Origin::numpy));
 }
 

@@ -17,7 +17,7 @@ std::vector<Rep> leaves_of(const TypeInfo& type) {
   switch (type.kind) {
   case Kind::boolean: return {Rep::i1};
   case Kind::integer: return {ir::integer_rep(type.bits)};
-  case Kind::floating: return {type.bits == 32 ? Rep::f32 : Rep::f64};
+  case Kind::floating: return {type.bits <= 32 ? Rep::f32 : Rep::f64};
   case Kind::complex: return {2, type.bits == 64 ? Rep::f32 : Rep::f64};
   case Kind::family: return type.family->leaves(type);
   case Kind::range: return {3, Rep::i64};

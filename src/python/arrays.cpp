@@ -42,7 +42,8 @@ Type item_type(PyArray_Descr* dtype) {
   if (!PyArray_ISNBO(dtype->byteorder)) return {};
   if (dtype->type_num == NPY_BOOL) return types::boolean(frontend::Origin::numpy);
   if (PyTypeNum_ISINTEGER(dtype->type_num)) return types::integer(bits, dtype->kind == 'i');
-  if (dtype->type_num == NPY_FLOAT || dtype->type_num == NPY_DOUBLE) return types::floating(bits);
+  if (dtype->type_num == NPY_HALF || dtype->type_num == NPY_FLOAT || dtype->type_num == NPY_DOUBLE)
+    return types::floating(bits);
   if (dtype->type_num == NPY_CFLOAT || dtype->type_num == NPY_CDOUBLE) return types::complex(bits);
   for (const Boxer* boxer = Boxer::first(); boxer; boxer = boxer->next)
     if (Type item = boxer->item_type_of(reinterpret_cast<PyObject*>(dtype))) return item;
@@ -58,7 +59,7 @@ bool describes(PyArray_Descr* dtype, const Type& item) {
 int type_number(const TypeInfo& item) {
   switch (item.kind) {
   case Kind::boolean: return NPY_BOOL;
-  case Kind::floating: return item.bits == 32 ? NPY_FLOAT32 : NPY_FLOAT64;
+  case Kind::floating: return item.bits == 16 ? NPY_FLOAT16 : item.bits == 32 ? NPY_FLOAT32 : NPY_FLOAT64;
   case Kind::complex: return item.bits == 64 ? NPY_COMPLEX64 : NPY_COMPLEX128;
   default:
     constexpr int numbers[2][4] = {{NPY_UINT8, NPY_UINT16, NPY_UINT32, NPY_UINT64},
@@ -107,9 +108,10 @@ Type item_type_of(nb::handle object) {
   if (is_dtype(object)) return item_type(reinterpret_cast<PyArray_Descr*>(object.ptr()));
   auto* scalar_class =
       PyType_Check(object.ptr()) ? reinterpret_cast<PyTypeObject*>(object.ptr()) : Py_TYPE(object.ptr());
-  for (int number = NPY_BOOL; number <= NPY_CDOUBLE; ++number) {
+  for (int number = NPY_BOOL; number <= NPY_HALF; ++number) {
     const nb::object dtype = own(reinterpret_cast<PyObject*>(PyArray_DescrFromType(number)));
-    if (reinterpret_cast<PyArray_Descr*>(dtype.ptr())->typeobj == scalar_class) return item_type_of(dtype);
+    if (reinterpret_cast<PyArray_Descr*>(dtype.ptr())->typeobj == scalar_class && PyTypeNum_ISNUMBER(number))
+      return item_type_of(dtype);
   }
   return {};
 }

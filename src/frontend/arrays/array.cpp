@@ -4,6 +4,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/family.h"
+#include "frontend/numbers/half.h"
 #include "frontend/strings/string.h"
 #include "support/text.h"
 
@@ -76,6 +77,7 @@ void Array::require_writable(Emitter& e) const {
 
 Value load_item(Emitter& e, const Type& dtype, ir::Value address, ir::Value owner) {
   if (Value own = dtype->family ? dtype->family->load(e, dtype, address, owner) : Value{}) return own;
+  if (is_half(dtype)) return {dtype, {decode_half(e, e.load(ir::Rep::i16, address, owner))}};
   Value item{dtype};
   for (ir::Rep rep : dtype->leaves)
     item.leaves.push_back(e.load(rep, e.offset(address, std::ssize(item.leaves) * byte_size(rep)), owner));
@@ -84,6 +86,7 @@ Value load_item(Emitter& e, const Type& dtype, ir::Value address, ir::Value owne
 
 void store_item(Emitter& e, const Value& item, ir::Value address, ir::Value owner) {
   if (item.type->family && item.type->family->store(e, item, address, owner)) return;
+  if (is_half(item.type)) return e.store(address, owner, encode_half(e, item.leaf()));
   for (int64_t k = 0; ir::Value leaf : item.leaves)
     e.store(e.offset(address, k++ * byte_size(e.rep(leaf))), owner, leaf);
 }

@@ -2,6 +2,7 @@
 
 #include "frontend/conversion.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/numbers/half.h"
 
 #include <bit>
 #include <cmath>
@@ -168,7 +169,7 @@ Value integer_binary(Emitter& e, BinaryOperator op, const Value& left, const Val
 Value float_binary(Emitter& e, BinaryOperator op, const Value& left, const Value& right) {
   const ir::Value a = left.leaf();
   const ir::Value b = right.leaf();
-  auto result = [&](ir::Value leaf) { return Value{left.type, {leaf}}; };
+  auto result = [&](ir::Value leaf) { return Value{left.type, {is_half(left.type) ? round_to_half(e, leaf) : leaf}}; };
   switch (op) {
   case add: return result(e.real(Op::fadd, {a, b}));
   case subtract: return result(e.real(Op::fsub, {a, b}));

@@ -46,6 +46,7 @@ Value round(Emitter& e, Args args) {
   const ir::Value digits = as_index(e, args[1], "the number of digits");
   if (is_integral(value.type))
     return call_library(e, "jitney.lib.builtins.round_integer", {{value, int_value(digits)}});
+  if (value.type->bits == 16) return call_library(e, "numpy.round", {{value, int_value(digits)}});
   const char* routine = value.type->origin == Origin::python ? "round_exactly"
                         : value.type->bits == 32             ? "round_scaled_float"
                                                              : "round_scaled";

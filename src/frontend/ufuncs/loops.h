@@ -1,0 +1,65 @@
+#pragma once
+
+// What the files of this folder share.
+
+#include "frontend/library.h"
+#include "frontend/ufuncs/ufunc.h"
+
+namespace jitney::frontend {
+
+struct Ufunc {
+  Ufunc(Emitter& e, const Value& constant);
+  Ufunc(Emitter& e, const std::string& numpy_name);
+
+  Value object;
+  /// As in UfuncLoop.
+  std::string name;
+  size_t inputs = 0;
+  size_t outputs = 0;
+};
+
+/// The arguments of a call that bear on the choice of loop. Any but the first may be left out.
+struct LoopRequest {
+  /// Python's numbers among them are weak.
+  std::vector<Type> inputs;
+  /// No type for an output that is not given.
+  std::vector<Type> outputs;
+  Type dtype;
+  std::string casting = "same_kind";
+  /// For `reduce` and its kin, with the one input that is reduced.
+  bool is_reduction = false;
+};
+
+/// Refuses if there is no loop. Raises TypeError, as NumPy does, if there is one but the casting rule forbids it.
+UfuncLoop resolve_loop(Emitter& e, const Ufunc& ufunc, const LoopRequest& request);
+
+/// Gives the loop its kernel, if the table has one.
+void find_kernel(UfuncLoop& loop);
+
+/// Runs the ufunc's own inner loop over the broadcast operands. Gives each output.
+std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args operands);
+
+/// The optional arguments of a call.
+struct UfuncOptions {
+  std::vector<Value> out;
+  Value where;
+  Value dtype;
+  Value casting;
+  Value order;
+};
+
+Value call_ufunc(Emitter& e, const Ufunc& ufunc, std::vector<Value> operands, UfuncOptions options = {});
+
+/// Raises where NumPy would for the values of these operands, so that the kernel need not.
+void check_operands(Emitter& e, const UfuncLoop& loop, Args operands, const Value& where = {});
+
+/// The operand with its items converted, as by `astype`.
+Value cast_operand(Emitter& e, const Value& operand, const Type& to);
+
+/// `numpy.where` with three arguments.
+Value select_items(Emitter& e, const Type& dtype, const Value& condition, const Value& a, const Value& b);
+
+/// Stores a result in an `out=` argument, and gives that.
+Value store_output(Emitter& e, const Value& out, const Value& result, const Value& where = {});
+
+} // namespace jitney::frontend
