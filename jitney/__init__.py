@@ -29,7 +29,12 @@ _LAZY = {
         "TypingError",
     ],
 }
-_SUBMODULES = {"types": "jitney.core.types", "errors": "jitney.core.errors", "extending": "jitney.extending"}
+_SUBMODULES = {
+    "typed": "jitney.typed",
+    "types": "jitney.core.types",
+    "errors": "jitney.core.errors",
+    "extending": "jitney.extending",
+}
 
 __all__ = ["config", "jit", "literal_unroll", "literally", "njit", "prange", "types"]
 __all__ += [name for names in _LAZY.values() for name in names]

@@ -5,7 +5,7 @@ MODULES: dict[str, dict[str, str]] = {
     "builtins": {"builtins": "all any filter map max min sum", "tuple": "count index"},
     "lists": {
         "functools": "reduce",
-        "list": "__eq__ __ge__ __gt__ __le__ __lt__ __ne__ count index remove",
+        "list": "count index remove",
     },
     "heaps": {"heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest"},
     "elementwise": {"numpy": "allclose angle fix isclose iscomplex isneginf isposinf isreal nan_to_num sinc"},

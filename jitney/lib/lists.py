@@ -1,11 +1,8 @@
 """The methods of lists that compare items, and `functools.reduce`."""
 
 import functools
-import operator
 from collections.abc import Callable, Iterable
 from typing import Any
-
-import numpy as np
 
 from jitney.core.overloads import implements
 
@@ -37,36 +34,21 @@ def _remove(self: list[Any], value: Any) -> None:
     raise ValueError("list.remove(x): x not in list")
 
 
-@implements("list.__eq__")
-def _equal(self: list[Any], other: Any) -> Any:
-    if not isinstance(other, list):
-        return other == np.array(self) if isinstance(other, np.ndarray) else False
-    if len(self) != len(other):
+def are_equal(left: list[Any], right: list[Any]) -> bool:
+    if len(left) != len(right):
         return False
-    if self is not other:
-        for position in range(len(self)):
-            if self[position] != other[position]:
+    if left is not right:
+        for position in range(len(left)):
+            if left[position] != right[position]:
                 return False
     return True
 
 
-@implements("list.__ne__")
-def _not_equal(self: list[Any], other: Any) -> Any:
-    return other != np.array(self) if isinstance(other, np.ndarray) else not self == other
-
-
-def _ordering(holds: Callable[[Any, Any], Any]) -> Callable[[list[Any], list[Any]], Any]:
-    def compare(self: list[Any], other: list[Any]) -> Any:
-        for position in range(min(len(self), len(other))):
-            if self[position] != other[position]:
-                return holds(self[position], other[position])
-        return holds(len(self), len(other))
-
-    return compare
-
-
-for _name in ("lt", "le", "gt", "ge"):
-    implements(f"list.__{_name}__")(_ordering(getattr(operator, _name)))
+def are_ordered(holds: Callable[[Any, Any], Any], left: list[Any], right: list[Any]) -> Any:
+    for position in range(min(len(left), len(right))):
+        if left[position] != right[position]:
+            return holds(left[position], right[position])
+    return holds(len(left), len(right))
 
 
 def merge_sort(items: list[Any], keys: list[Any], descending: bool) -> None:

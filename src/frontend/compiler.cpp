@@ -100,7 +100,9 @@ bool Compiler::attempt(Specialization& specialization, Lessons& lessons) {
     arguments.push_back(literal_family().has(type) ? e.constant(type->object)
                                                    : e.adopt(opened(e, arguments.size(), type), std::move(leaves)));
   }
-  specialization.accepted = closed(tuple_value(arguments).type)->items;
+  specialization.accepted = specialization.parameters;
+  for (size_t k = 0; k < arguments.size(); ++k)
+    if (holds_container(specialization.parameters[k])) specialization.accepted[k] = closed(arguments[k].type);
   if (code.code.has_star_keywords && specialization.index == 0)
     arguments.push_back(make_transient<KeywordDisplay>(Keywords{}));
   const Value result = emit_body(e, *specialization.function, *specialization.options, std::move(arguments));

@@ -1,6 +1,7 @@
 #include "frontend/displays.h"
 
 #include "frontend/containers/list.h"
+#include "frontend/containers/table.h"
 #include "frontend/conversion.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
@@ -60,13 +61,72 @@ Value extend_keywords(Emitter& e, const KeywordDisplay* display, const Keywords&
   return make_transient<KeywordDisplay>(std::move(items), display->loop, display->key);
 }
 
-Value add_pairs(Emitter& e, const KeywordDisplay* display, std::span<const Value> pairs) {
-  Keywords more;
-  for (size_t k = 0; k < pairs.size(); k += 2) {
-    if (!pairs[k].is(Kind::text)) return {};
-    more.emplace_back(pairs[k].type->text, pairs[k + 1]);
-  }
-  return extend_keywords(e, display, more, false);
+/// `pairs` has keys and values in turn. If they are alike, one loop over them is far less code than a probe for each.
+void set_entries(Emitter& e, const Value& dict, std::span<const Value> pairs) {
+  std::vector<Value> rows;
+  for (size_t k = 0; k < pairs.size(); k += 2) rows.push_back(in_memory(e, tuple_value(pairs.subspan(k, 2))));
+  const Value all = tuple_value(rows);
+  update_dict(e, dict, widen(e, all, stored_type(all.type)));
+}
+
+Value make_dict(Emitter& e, uint64_t key, const Keywords& items) {
+  Value dict = allocate_table(e, inferred(e, key, dict_family.of({types::never(), types::never()})));
+  std::vector<Value> pairs;
+  for (const auto& [name, value] : items) pairs.insert(pairs.end(), {{types::text(name)}, value});
+  set_entries(e, dict, pairs);
+  return dict;
+}
+
+Value add_pairs(Emitter& e, const Value& dict, std::span<const Value> pairs) {
+  Keywords named;
+  for (size_t k = 0; k < pairs.size() && pairs[k].is(Kind::text); k += 2)
+    named.emplace_back(pairs[k].type->text, pairs[k + 1]);
+  if (2 * named.size() == pairs.size())
+    if (Value display = extend_keywords(e, dict.payload<KeywordDisplay>(), named, false)) return display;
+  Value real = in_memory(e, dict);
+  set_entries(e, real, pairs);
+  return real;
+}
+
+Value build_dict(Emitter& e, int64_t /*count*/, Args pairs) {
+  const uint64_t key = e.next_key();
+  const bool is_real = e.lessons.no_shortcut.contains(key);
+  return add_pairs(e, is_real ? make_dict(e, key, {}) : make_transient<KeywordDisplay>(Keywords{}, e.context.loop, key),
+                   pairs);
+}
+
+Value merge_dicts(Emitter& e, int64_t is_for_call, Args in) {
+  const auto* more = in[1].payload<KeywordDisplay>();
+  if (Value display =
+          more ? extend_keywords(e, in[0].payload<KeywordDisplay>(), more->items, is_for_call != 0) : Value{})
+    return display;
+  if (is_for_call) spread_keywords(e, in[1]);
+  Value real = in_memory(e, in[0]);
+  update_dict(e, real, present(e, in[1]));
+  return real;
+}
+
+/// Null unless the key is a constant that the display has.
+const Value* known_entry(const Value& display, const Value& key) {
+  const Keywords& items = display.payload<KeywordDisplay>()->items;
+  const auto found = std::ranges::find(items, key.type->text, &Keywords::value_type::first);
+  return key.is(Kind::text) && found != items.end() ? &found->second : nullptr;
+}
+
+/// `values()` or `items()`. Values of several types, as in `**kwargs`, keep them in a tuple.
+Value view_of(Emitter& e, const Value& display, bool with_keys) {
+  std::vector<Value> rows;
+  for (const auto& [name, value] : display.payload<KeywordDisplay>()->items)
+    rows.push_back(with_keys ? tuple_value({{types::text(name)}, value}) : value);
+  const Value tuple = tuple_value(rows);
+  if (!rows.empty() && (tuple.type->is_transient || !is_homogeneous(stored_type(tuple.type)))) return tuple;
+  return call_method(e, as_real(e, display), with_keys ? "items" : "values", {});
+}
+
+/// Constant strings differ in type, which would give each its own copy of the loop's body.
+Value iterate_items(Emitter& e, const Value& tuple) {
+  const Type stored = stored_type(tuple.type);
+  return iterate(e, is_homogeneous(stored) ? widen(e, tuple, stored) : tuple);
 }
 
 Value keys_of(const Value& mapping) {
@@ -79,6 +139,11 @@ void add_syntax(Library& library, const char* name,
                 Value (*apply)(Emitter&, int64_t argument, std::span<const Value> inputs)) {
   library.add(cat("syntax.", name), "argument, inputs",
               [apply](Emitter& e, Args args) { return apply(e, *e.known_integer(args[0]), args[1].items()); });
+}
+
+Value changeable(Emitter& e, const Value& display) {
+  if (display.payload<Display>()->key == 0) e.refuse("cannot change `**` arguments in compiled code", "Change a copy.");
+  return in_memory(e, display);
 }
 
 /// Methods that a display leaves to the container that `realise` gives.
@@ -100,23 +165,16 @@ const LibraryPart displays([](Library& library) {
     const std::optional<std::vector<Value>> items = static_items(in[0]);
     return items ? tuple_value(*items) : Value{};
   });
-  add_syntax(library, "build_dict", [](Emitter& e, int64_t, Args in) {
-    const KeywordDisplay empty({}, e.context.loop);
-    return add_pairs(e, &empty, in);
-  });
-  add_syntax(library, "dict_add",
-             [](Emitter& e, int64_t, Args in) { return add_pairs(e, in[0].payload<KeywordDisplay>(), in.subspan(1)); });
-  add_syntax(library, "dict_update", [](Emitter& e, int64_t unique, Args in) {
-    const auto* more = in[1].payload<KeywordDisplay>();
-    return more ? extend_keywords(e, in[0].payload<KeywordDisplay>(), more->items, unique != 0) : Value{};
-  });
+  add_syntax(library, "build_dict", build_dict);
+  add_syntax(library, "dict_add", [](Emitter& e, int64_t, Args in) { return add_pairs(e, in[0], in.subspan(1)); });
+  add_syntax(library, "dict_update", merge_dicts);
   add_syntax(library, "match_sequence", [](Emitter& e, int64_t, Args in) {
     return in[0].is(Kind::optional) || in[0].is(Kind::range)
                ? Value{}
                : bool_value(e.i1(static_items(in[0]) || is_list(in[0].type)));
   });
 
-  for (const char* method : {"__len__", "__iter__", "__contains__"}) {
+  for (const char* method : {"__len__", "__contains__"}) {
     library.add(cat("list display.", method), "self, *args", [method](Emitter& e, Args args) {
       return call_method(e, tuple_value(*static_items(args[0])), method, {args[1].items()});
     });
@@ -124,6 +182,9 @@ const LibraryPart displays([](Library& library) {
       return call_method(e, keys_of(args[0]), method, {args[1].items()});
     });
   }
+  library.add("list display.__iter__", "self",
+              [](Emitter& e, Args args) { return iterate_items(e, tuple_value(*static_items(args[0]))); });
+  library.add("dict display.__iter__", "self", [](Emitter& e, Args args) { return iterate(e, keys_of(args[0])); });
   library.add("list display.__getitem__", "self, index", [](Emitter& e, Args args) {
     const Value items = tuple_value(*static_items(args[0]));
     const std::optional<int64_t> index = e.known_integer(args[1]);
@@ -133,14 +194,30 @@ const LibraryPart displays([](Library& library) {
   add_real_methods(library, "list display", as_real,
                    {"__add__", "__mul__", "__rmul__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__",
                     "copy", "count", "index"});
-  add_real_methods(library, "list display", in_memory,
+  add_real_methods(library, "list display", changeable,
                    {"__setitem__", "__delitem__", "__iadd__", "__imul__", "append", "clear", "extend", "insert", "pop",
                     "remove", "reverse", "sort"});
-  library.add("dict display.__getitem__", "self, key", [](Emitter&, Args args) {
-    const Keywords& items = args[0].payload<KeywordDisplay>()->items;
-    const auto found = std::ranges::find(items, args[1].type->text, &Keywords::value_type::first);
-    return args[1].is(Kind::text) && found != items.end() ? found->second : Value{};
+  library.add_keeping_optionals("dict display.__getitem__", "self, key", [](Emitter& e, Args args) {
+    const Value* known = known_entry(args[0], args[1]);
+    if (known) return *known;
+    return args[1].is(Kind::text) ? raise_key_error(e, args[1]) : get_item(e, as_real(e, args[0]), args[1]);
   });
+  library.add_keeping_optionals("dict display.get", "self, key, default=", [](Emitter& e, Args args) {
+    const Value otherwise = args[2] ? args[2] : none_value();
+    const Value* known = known_entry(args[0], args[1]);
+    if (known) return *known;
+    return args[1].is(Kind::text) ? otherwise : call_method(e, as_real(e, args[0]), "get", {{args[1], otherwise}});
+  });
+  library.add("dict display.values", "self", [](Emitter& e, Args args) { return view_of(e, args[0], false); });
+  library.add("dict display.items", "self", [](Emitter& e, Args args) { return view_of(e, args[0], true); });
+  library.add("dict display.keys", "self", [](Emitter& e, Args args) {
+    Keywords keys = args[0].payload<KeywordDisplay>()->items;
+    for (auto& [name, value] : keys) value = none_value();
+    return call_method(e, make_dict(e, e.next_key(), keys), "keys", {});
+  });
+  add_real_methods(library, "dict display", as_real, {"__eq__", "__ne__", "__or__", "__reversed__", "copy"});
+  add_real_methods(library, "dict display", changeable,
+                   {"__setitem__", "__delitem__", "__ior__", "clear", "pop", "popitem", "setdefault", "update"});
 });
 
 } // namespace
@@ -153,6 +230,8 @@ const Family* display_family(const Type& type) {
 Value as_real(Emitter& e, const Value& value) {
   if (const auto* list = value.payload<ListDisplay>())
     return make_list(e, list->key != 0 ? list->key : e.next_key(), list->items);
+  if (const auto* dict = value.payload<KeywordDisplay>())
+    return make_dict(e, dict->key != 0 ? dict->key : e.next_key(), dict->items);
   if (!value.is(Kind::tuple) || !value.type->is_transient) return value;
   std::vector<Value> items = value.items();
   for (Value& item : items) item = as_real(e, item);
@@ -195,8 +274,9 @@ Type shown_type(const Value& value) {
   const std::optional<std::vector<Value>> items = value.type->is_transient ? static_items(value) : std::nullopt;
   if (!items) return value.type;
   std::vector<Type> shown;
-  for (const Value& item : *items) shown.push_back(shown_type(item));
-  return types::tuple(std::move(shown));
+  Type common = types::never();
+  for (const Value& item : *items) common = unify(common, stored_type(shown.emplace_back(shown_type(item))));
+  return value.is(Kind::tuple) || common->is_transient ? types::tuple(std::move(shown)) : list_family.of({common});
 }
 
 Value for_python(Emitter& e, const Value& value) {

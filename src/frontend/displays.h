@@ -52,7 +52,7 @@ std::optional<std::vector<Value>> static_items(const Value& value);
 std::vector<Value> spread_items(Emitter& e, const Value& value);
 Keywords spread_keywords(Emitter& e, const Value& value);
 
-/// The type that Python code sees: a list display shows as a tuple.
+/// The type that Python code sees: a list display shows as a list, or as a tuple if its items have no one type.
 Type shown_type(const Value& value);
 
 /// A value that can be boxed; refuses what exists only during compilation.

@@ -77,26 +77,53 @@ private:
 
 class Zipper final : public Iterator {
 public:
-  explicit Zipper(std::vector<Value> inner) : inner_(std::move(inner)) {}
+  Zipper(std::vector<Value> inner, ir::Value is_strict) : inner_(std::move(inner)), is_strict_(is_strict) {}
 
   Value next(Emitter& e, Label& exhausted) const override {
-    return completed(e, as_iterator(inner_[0]).next(e, exhausted), exhausted);
+    Label ended;
+    Label stepped;
+    const Value first = as_iterator(inner_[0]).next(e, ended);
+    e.go_to(stepped);
+    e.bind(ended);
+    check_all_ended(e);
+    e.go_to(exhausted);
+    e.bind(stepped);
+    return completed(e, first, exhausted);
   }
 
   void for_each(Emitter& e, FunctionRef<void(const Value&)> body) const override {
     Label done;
     as_iterator(inner_[0]).for_each(e, [&](const Value& first) { body(completed(e, first, done)); });
+    check_all_ended(e);
     e.bind(done);
   }
 
 private:
   Value completed(Emitter& e, const Value& first, Label& exhausted) const {
     std::vector<Value> items{first};
-    for (const Value& other : std::span(inner_).subspan(1)) items.push_back(as_iterator(other).next(e, exhausted));
+    Label shorter;
+    Label stepped;
+    for (const Value& other : std::span(inner_).subspan(1)) items.push_back(as_iterator(other).next(e, shorter));
+    e.go_to(stepped);
+    e.bind(shorter);
+    e.check(e.negate(is_strict_), "ValueError", "zip() arguments differ in length");
+    e.go_to(exhausted);
+    e.bind(stepped);
     return tuple_value(items);
   }
 
+  void check_all_ended(Emitter& e) const {
+    for (const Value& other : std::span(inner_).subspan(1))
+      e.when(is_strict_, [&] {
+        Label ended;
+        as_iterator(other).next(e, ended);
+        e.check(e.i1(false), "ValueError", "zip() arguments differ in length");
+        e.bind(ended);
+      });
+  }
+
   std::vector<Value> inner_;
+  ir::Value is_strict_;
 };
 
 /// The sequence of an iterator that was just made from `source`, and that nobody else can advance.
@@ -139,7 +166,8 @@ Value zip(Emitter& e, Args args) {
   for (const Value& source : sources)
     if (const Sequence* sequence = fresh_sequence(source, iterators.emplace_back(iterate(e, source))))
       sequences.push_back(*sequence);
-  if (sequences.size() < sources.size()) return is_strict ? Value{} : make_transient<Zipper>(std::move(iterators));
+  if (sequences.size() < sources.size())
+    return make_transient<Zipper>(std::move(iterators), is_strict ? truth(e, args[0]) : e.i1(false));
   Sequence zipped{sequences[0].count};
   for (const Sequence& sequence : sequences) {
     if (is_strict)

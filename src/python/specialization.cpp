@@ -1,5 +1,6 @@
 #include "python/specialization.h"
 
+#include "python/containers/reflection.h"
 #include "python/errors.h"
 #include "python/python_host.h"
 #include "support/text.h"
@@ -35,7 +36,10 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
   PythonHost host;
   frontend::Compiler compiler(host);
   const frontend::HostFunction& function = host.function(hold(dispatcher));
-  result = compiler.specialize(function, *function.options, parameters).result;
+  const frontend::Compiler::Specialization& compiled = compiler.specialize(function, *function.options, parameters);
+  result = compiled.result;
+  accepted_ = compiled.accepted;
+  has_containers_ = holds_container(result) || holds_container(frontend::types::tuple(accepted_));
   for (const Type& type : parameters)
     for (ir::Rep rep : type->leaves) {
       if (rep == ir::Rep::ref) references_.push_back(argument_slots_);
@@ -53,6 +57,12 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
 }
 
 PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil) {
+  if (!has_containers_) return call(arguments, releases_gil, nullptr);
+  Reflection reflection;
+  return call(arguments, releases_gil, &reflection);
+}
+
+PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil, Reflection* reflection) {
   if (!entry_) [[unlikely]] {
     const jit::Program::Entry made = (nb::gil_scoped_release(), program->entry());
     entry_ = made;
@@ -61,17 +71,27 @@ PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil) {
       static_cast<uint64_t*>(alloca(sizeof(uint64_t) * (1 + std::max(argument_slots_, result->leaves.size()))));
   Arguments held{static_cast<runtime::Managed**>(alloca(sizeof(void*) * (1 + references_.size())))};
   size_t filled = 0;
-  for (const Type& type : parameters) {
+  // It is out of scope while compiled code runs, which may call back into Python.
+  std::optional<Reflection::Scope> scope;
+  if (reflection) scope.emplace(reflection);
+  for (const Type& type : accepted_) {
     unbox(*arguments++, type, slots + filled);
     filled += type->leaves.size();
     for (; held.count < references_.size() && references_[held.count] < filled; ++held.count)
       held.references[held.count] = reinterpret_cast<runtime::Managed*>(slots[references_[held.count]]);
   }
-  if (!(releases_gil ? (nb::gil_scoped_release(), entry_(slots)) : entry_(slots))) {
+  scope.reset();
+  const bool succeeded = releases_gil ? (nb::gil_scoped_release(), entry_(slots)) : entry_(slots);
+  if (reflection) scope.emplace(reflection);
+  if (!succeeded) {
     raise_pending_error();
+    if (!reflection) return nullptr;
+    const nb::error_scope raised;
+    reflection->write_back();
     return nullptr;
   }
   const Result returned{result, slots};
+  if (reflection) reflection->write_back();
   return box(result, slots).release().ptr();
 }
 

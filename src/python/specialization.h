@@ -6,6 +6,8 @@
 
 namespace jitney::python {
 
+class Reflection;
+
 /// A decorated function, compiled for one list of argument types.
 class Specialization {
 public:
@@ -27,6 +29,11 @@ public:
   PyObject* call(PyObject* const* arguments, bool releases_gil);
 
 private:
+  PyObject* call(PyObject* const* arguments, bool releases_gil, Reflection* reflection);
+
+  /// What the arguments are unboxed as: containers may need wider items than they come with.
+  std::vector<Type> accepted_;
+  bool has_containers_ = false;
   jit::Program::Entry entry_ = nullptr;
   size_t argument_slots_ = 0;
   /// Which of the arguments' slots hold references.

@@ -160,7 +160,8 @@ Type type_at_depth(nb::handle object, Role role, int depth) {
     PyErr_SetString(PyExc_OverflowError, "Python int does not fit in 64 bits");
     throw nb::python_error();
   }
-  throw UnsupportedValue(cat("a value of type ", name_of(object.type())), "Pass numbers, arrays or tuples of them.");
+  throw UnsupportedValue(cat("a value of type ", name_of(object.type())),
+                         "Pass numbers, strings, arrays, or plain containers of them.");
 }
 
 } // namespace

@@ -28,6 +28,12 @@ EXPRESSIONS = [
     "functools.reduce(lambda a, b: a + [b], range(n), [9])",
     "heapq.nlargest(2, range(n)), heapq.nsmallest(3, range(n), key=lambda v: -v)",
     "list(zip([1, 2, 3], list(range(n)))), list(enumerate([n] * n))",
+    "np.array([i / 2 for i in range(n)]), np.array(list(range(n + 1)), np.int8), np.sum([1.5] * n)",
+    "np.array([[(i, 0.5)] * 2 for i in range(n + 1)]), np.array([[1] * 2, [0.5] * n])",
+    "np.array([np.arange(i + 1) for i in range(n % 5 + 1)])",
+    "np.arange(2 * n, dtype=np.uint8).reshape(n, 2).tolist(), np.ones(n, np.float32).tolist()",
+    "list(zip([0] * n, [1] * 2, strict=True))",
+    "[n] == np.arange(1, 3), [n] != None, [1, 2] + np.arange(2)",
     "[] if n < 3 else [n]",
 ]
 

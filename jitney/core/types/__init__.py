@@ -24,6 +24,17 @@ from jitney.core.types.compound import (
     UnicodeType,
     UniTuple,
 )
+from jitney.core.types.containers import (
+    Container,
+    DictType,
+    FrozenSet,
+    IterableType,
+    List,
+    ListType,
+    Set,
+    SetType,
+    Undefined,
+)
 from jitney.core.types.native import from_dtype, from_native, typeof
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral, Number
 
@@ -43,6 +54,7 @@ complex128 = c16 = Complex("complex128")
 none = void = NoneType()
 unicode_type = string = UnicodeType()
 optional = Optional
+undefined = Undefined()
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})
@@ -52,4 +64,6 @@ complex_domain = frozenset({complex64, complex128})
 number_domain = integer_domain | real_domain | complex_domain
 
 #: What a signature that is given as a string may call.
-CONSTRUCTORS = frozenset({"Array", "Omitted", "Optional", "Tuple", "UniTuple", "optional"})
+CONSTRUCTORS = frozenset(
+    {"Array", "DictType", "List", "ListType", "Set", "SetType", "Omitted", "Optional", "Tuple", "UniTuple", "optional"}
+)

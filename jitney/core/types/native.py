@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 
 from jitney import _core
-from jitney.core.types import compound
+from jitney.core.types import compound, containers
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Opaque, Type
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
 
 _NUMBER_CLASSES: dict[str, type[Type]] = {"b": Boolean, "i": Integer, "u": Integer, "f": Float, "c": Complex}
+
+
+def _container(native: Any) -> Type:
+    parts = [containers.Undefined() if part.class_name == "never" else from_native(part) for part in native.items]
+    return containers.wrap(native, parts)
+
 
 #: By the name that the type's methods have in the compiler's library.
 WRAPPERS: dict[str, Callable[[Any], Type]] = {
@@ -24,6 +30,7 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "dtype": lambda native: compound.DTypeSpec(from_native(native.items[0])),
     "str": lambda native: compound.StringLiteral(native.text) if str(native) == "str" else compound.UnicodeType(),
     "literal": lambda native: _literal(native.object),
+    **dict.fromkeys(("list", "dict", "set", "frozenset"), _container),
     "range": compound.RangeType,
     "slice": compound.SliceType,
     "enum": lambda native: (compound.IntEnumMember if issubclass(native.object, int) else compound.EnumMember)(native),

@@ -7,6 +7,8 @@
 #include "frontend/operations.h"
 #include "support/text.h"
 
+#include <algorithm>
+
 namespace jitney::frontend {
 namespace {
 
@@ -104,6 +106,27 @@ Value named_field(Emitter& e, Args args) {
   return args[1].type->text == "_fields" ? fields : Value{};
 }
 
+Value replace_fields(Emitter& e, Args args) {
+  if (!args[0].type->object) return {};
+  const std::vector<Type> fields = e.constant(e.host.attribute(args[0].type->object, "_fields")).type->items;
+  std::vector<Value> items = args[0].items();
+  for (const auto& [name, value] : spread_keywords(e, args[1])) {
+    const auto found = std::ranges::find(fields, types::text(name));
+    if (found == fields.end()) e.refuse(cat(args[0].type->text, " has no field '", name, "'"));
+    items[found - fields.begin()] = value;
+  }
+  return compose(*args[0].type, items);
+}
+
+Value fields_as_dict(Emitter& e, Args args) {
+  if (!args[0].type->object) return {};
+  const std::vector<Value> items = args[0].items();
+  std::vector<Value> pairs;
+  for (const Value& field : e.constant(e.host.attribute(args[0].type->object, "_fields")).items())
+    pairs.insert(pairs.end(), {field, items[pairs.size() / 2]});
+  return (*find_builtin("syntax.build_dict"))(e, {{int_value(e.i64(0)), tuple_value(pairs)}});
+}
+
 const LibraryPart tuples([](Library& library) {
   library.add("builtins.tuple", "iterable=", [](Emitter&, Args args) {
     const std::optional<std::vector<Value>> items = args[0] ? static_items(args[0]) : std::vector<Value>{};
@@ -115,6 +138,8 @@ const LibraryPart tuples([](Library& library) {
               [](Emitter& e, Args args) { return int_value(e.i64(std::ssize(args[0].type->items))); });
   library.add("tuple.__getitem__", "self, index", index_tuple);
   library.add("tuple.__getattr__", "self, name", named_field);
+  library.add_keeping_optionals("tuple._replace", "self, **fields", replace_fields);
+  library.add("tuple._asdict", "self", fields_as_dict);
   library.add("tuple.__iter__", "self", iterate_tuple);
   library.add_keeping_optionals("tuple.__contains__", "self, item", [](Emitter& e, Args args) {
     ir::Value found = e.i1(false);

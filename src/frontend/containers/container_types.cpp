@@ -68,15 +68,8 @@ void teach(Emitter& e, const Type& known, const Type& wider) {
 
 const Type& without_none(const Type& type) { return type->kind == Kind::optional ? type->items[0] : type; }
 
-/// Whether a declared item type may take such a value: a number may lose bits, but not its fraction.
-bool may_declare(const Type& from, const Type& to) {
-  if (from->kind == Kind::never) return true;
-  const Type& given = without_none(from);
-  const Type& wanted = without_none(to);
-  if (is_number(given) && is_number(wanted)) return given->kind <= wanted->kind;
-  if (given->kind == Kind::tuple && wanted->kind == Kind::tuple)
-    return std::ranges::equal(given->items, wanted->items, may_declare);
-  return conversion_cost(from, to).has_value();
+bool holds_frozen(const Type& type) {
+  return (is_container(type) && !type->is_writable) || std::ranges::any_of(type->items, holds_frozen);
 }
 
 std::string part_name(const Type& container, size_t which) {
@@ -139,6 +132,17 @@ bool holds_container(const Type& type) {
   return is_container(type) || std::ranges::any_of(type->items, holds_container);
 }
 
+bool may_declare(const Type& from, const Type& to) {
+  if (from->kind == Kind::never) return true;
+  if (from->kind == Kind::optional && to->kind != Kind::optional) return false;
+  const Type& given = without_none(from);
+  const Type& wanted = without_none(to);
+  if (is_number(given) && is_number(wanted)) return given->kind <= wanted->kind;
+  if (given->kind == Kind::tuple && wanted->kind == Kind::tuple)
+    return std::ranges::equal(given->items, wanted->items, may_declare);
+  return conversion_cost(from, to).has_value();
+}
+
 bool same_layout(const Type& a, const Type& b) {
   if (a->kind != b->kind || a->family != b->family) return false;
   if (is_number(a)) return a->bits == b->bits && a->is_signed == b->is_signed;
@@ -160,6 +164,12 @@ Type inferred(Emitter& e, uint64_t key, const Type& initial) {
   info.items = lesson->items;
   info.payload = lesson->payload;
   return current(e, Type(std::move(info)));
+}
+
+Type type_of_copy(Emitter& e, const ContainerFamily& family, const Type& original) {
+  const Type model = current(e, original);
+  const Type copy = family.of(model->items, is_typed(model));
+  return is_typed(model) && !is_open(model) ? copy : inferred(e, e.next_key(), copy);
 }
 
 Type current(const Emitter& e, const Type& type) { return current_at(e, type, 0); }
@@ -197,7 +207,7 @@ Type make_room(Emitter& e, const Type& container, size_t which, const Type& item
   const Type& held = type->items[which];
   const Type given = stored_type(current(e, item));
   if (!is_open(type)) {
-    if (!may_declare(given, held) && !may_declare(item, held))
+    if (!may_declare(held->kind == Kind::optional ? given : without_none(given), held) && item != held)
       e.refuse(cat("cannot store ", describe(item), " among the ", part_name(type, which), " of ", describe(type)),
                "Convert it, or declare a wider type.");
     return type;
@@ -219,6 +229,8 @@ Value admit(Emitter& e, Value& container, size_t which, const Value& item) {
   const Type& held = container.type->items[which];
   if (real.is(Kind::never)) return e.placeholder(held);
   if (is_open(container.type)) return {held, widen(e, real, held).leaves};
+  if (holds_frozen(real.type) && !holds_frozen(held))
+    e.refuse(cat("cannot store a frozen global in ", describe(container.type)), "Store a copy.");
   return {held, (is_number(real.type) && is_number(held) ? fit_number : convert_to_declared)(e, real, held).leaves};
 }
 

@@ -36,11 +36,15 @@ bool is_container(const Type& type);
 bool holds_container(const Type& type);
 inline bool is_typed(const Type& container) { return container->parameter != 0; }
 
+/// Whether a declared item type may take such a value: a number may lose bits, but not its fraction.
+bool may_declare(const Type& from, const Type& to);
 /// Whether the two keep the same values in the same bits.
 bool same_layout(const Type& a, const Type& b);
 
 /// The open type of a container that is made at the place `key`, with at least the items of `initial`.
 Type inferred(Emitter& e, uint64_t key, const Type& initial);
+/// For a new container of the family that gets the items of `original`. If those are declared, so are its own.
+Type type_of_copy(Emitter& e, const ContainerFamily& family, const Type& original);
 /// With all that has been learnt since the type was made.
 Type current(const Emitter& e, const Type& type);
 Type closed(const Type& type);

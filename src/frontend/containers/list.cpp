@@ -4,6 +4,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/library.h"
+#include "frontend/operations.h"
 #include "frontend/strings/string.h"
 #include "runtime/containers/list.h"
 #include "support/text.h"
@@ -89,7 +90,7 @@ ir::Value checked_position(Emitter& e, const Value& index, ir::Value length, con
   return position;
 }
 
-Value get_item(Emitter& e, Args args) {
+Value item_or_slice(Emitter& e, Args args) {
   const ir::Value length = list_length(e, args[0]);
   if (args[1].is(Kind::slice)) return copy_of(e, args[0], select_by_slice(e, args[1], length));
   return list_item(e, args[0], position_of(e, args[1], length, "list index out of range")).load(e);
@@ -108,7 +109,7 @@ void set_slice(Emitter& e, Value list, const Value& slice, const Value& iterable
   assign_slice(e, list, part, source);
 }
 
-Value set_item(Emitter& e, Args args) {
+Value assign_item(Emitter& e, Args args) {
   Value list = args[0];
   require_mutable(e, list);
   if (args[1].is(Kind::slice)) {
@@ -172,7 +173,24 @@ Value concatenate(Emitter& e, Args args) {
   return joined;
 }
 
+Value compare_lists(Emitter& e, Comparison op, const Value& list, const Value& other) {
+  const bool is_equality = op == Comparison::equal || op == Comparison::not_equal;
+  if (!is_list(other.type) && !other.payload<ListDisplay>())
+    return is_equality && !other.is(Kind::array) ? bool_value(e.i1(op == Comparison::not_equal)) : Value{};
+  const Value right = as_real(e, other);
+  if (!is_equality)
+    return call_library(e, "jitney.lib.lists.are_ordered",
+                        {{e.constant(e.host.import(cat("operator.", names_of(op).stem))), list, right}});
+  const ir::Value equal = truth(e, call_library(e, "jitney.lib.lists.are_equal", {{list, right}}));
+  return bool_value(op == Comparison::equal ? equal : e.negate(equal));
+}
+
 const LibraryPart lists([](Library& library) {
+  for (int k = 0; k < comparison_count; ++k) {
+    const auto op = static_cast<Comparison>(k);
+    library.add(cat("list.__", names_of(op).stem, "__"), "self, other",
+                [op](Emitter& e, Args args) { return compare_lists(e, op, args[0], args[1]); });
+  }
   library.add("builtins.list",
               "iterable=", [](Emitter& e, Args args) { return args[0] ? collect(e, args[0]) : new_list(e); });
   library.add("list.__len__", "self", [](Emitter& e, Args args) { return int_value(list_length(e, args[0])); });
@@ -180,8 +198,8 @@ const LibraryPart lists([](Library& library) {
               [](Emitter& e, Args args) { return make_transient<ListIterator>(e, args[0], 1); });
   library.add("list.__reversed__", "self",
               [](Emitter& e, Args args) { return make_transient<ListIterator>(e, args[0], -1); });
-  library.add("list.__getitem__", "self, index", get_item);
-  library.add_keeping_optionals("list.__setitem__", "self, index, item", set_item);
+  library.add("list.__getitem__", "self, index", item_or_slice);
+  library.add_keeping_optionals("list.__setitem__", "self, index, item", assign_item);
   library.add("list.__delitem__", "self, index", delete_item);
   library.add("list.__add__", "self, other", concatenate);
   library.add("list.__mul__", "self, times", repeated);
@@ -223,11 +241,8 @@ Value allocate_list(Emitter& e, const Type& list_type, ir::Value capacity) {
 }
 
 Value adopt_list(Emitter& e, const Value& fresh) {
-  const Type made = current(e, fresh.type);
-  // A copy of a list with declared items keeps the declaration.
-  if (is_typed(made) && !made->payload) return {list_family.of(made->items, true), fresh.leaves};
-  const Type type = inferred(e, e.next_key(), list_family.of(made->items, is_typed(made)));
-  if (same_layout(type, made)) return {type, fresh.leaves};
+  const Type type = type_of_copy(e, list_family, fresh.type);
+  if (same_layout(type, current(e, fresh.type))) return {type, fresh.leaves};
   Value widened = allocate_list(e, type, list_length(e, fresh));
   extend(e, widened, fresh);
   return widened;

@@ -2,12 +2,23 @@
 
 #include "runtime/memory.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace jitney::runtime {
 
 /// One leaf of a container's item, in the low bytes.
 using Word = uint64_t;
+
+/// Most items are a few words, for which a call of memcpy costs more than the copying.
+inline void copy_words(const Word* source, int64_t count, Word* target) {
+  switch (count) {
+  case 3: target[2] = source[2]; [[fallthrough]];
+  case 2: target[1] = source[1]; [[fallthrough]];
+  case 1: target[0] = source[0]; break;
+  default: std::copy_n(source, count, target);
+  }
+}
 
 /// All that precompiled code knows about the items of a container.
 struct ItemLayout {

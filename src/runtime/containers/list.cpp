@@ -38,6 +38,11 @@ void move_tail(List* list, int64_t from, int64_t to) {
   list->length += to - from;
 }
 
+void copy_strided(const Word* source, int64_t stride, int64_t width, int64_t count, Word* target) {
+  for (int64_t word = 0; word < width; ++word)
+    for (int64_t k = 0; k < count; ++k) target[(k * width) + word] = source[(k * stride) + word];
+}
+
 bool repeat_list(List* list, int64_t times) {
   const int64_t length = list->length;
   if (times <= 0 || length == 0) {
@@ -97,10 +102,10 @@ List* copy_slice(const List* list, int64_t start, int64_t step, int64_t count) n
   const ItemLayout layout = list->layout;
   List* copy = new_list(layout.width, layout.references, count);
   if (!copy || count == 0) return copy;
-  if (step == 1)
+  if (step == 1 || count == 1)
     std::memcpy(copy->items, list->at(start), bytes_of(list, count));
   else
-    for (int64_t k = 0; k < count; ++k) std::copy_n(list->at(start + (k * step)), layout.width, copy->at(k));
+    copy_strided(list->at(start), step * layout.width, layout.width, count, copy->items);
   copy->length = count;
   layout.retain(copy->items, count);
   return copy;
@@ -141,7 +146,7 @@ bool assign_slice(List* list, int64_t start, int64_t step, int64_t count, const 
   }
   for (int64_t k = 0; k < count; ++k) {
     layout.release(list->at(start + (k * step)));
-    std::copy_n(source->at(k), layout.width, list->at(start + (k * step)));
+    copy_words(source->at(k), layout.width, list->at(start + (k * step)));
   }
   return true;
 }

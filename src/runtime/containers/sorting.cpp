@@ -95,7 +95,7 @@ bool sort_by_keys(List* list, const List* keys, bool descending) {
   for (int64_t k = 0; k < count; ++k) ranked[k].position = k;
   sort_from_word(ranked, ranked + count, count, *keys, 0, descending ? ~Word{0} : 0);
   Word* sorted = memory->items + (2 * count);
-  for (int64_t k = 0; k < count; ++k) std::copy_n(list->at(ranked[k].position), width, sorted + (k * width));
+  for (int64_t k = 0; k < count; ++k) copy_words(list->at(ranked[k].position), width, sorted + (k * width));
   std::copy_n(sorted, count * width, list->items);
   return true;
 }
