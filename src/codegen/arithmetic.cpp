@@ -14,6 +14,13 @@ llvm::Value* integer_like(llvm::Value* model, int64_t value) {
   return llvm::ConstantInt::getSigned(model->getType(), value);
 }
 
+/// Also of a vector whose lanes are all the same.
+const llvm::ConstantInt* as_constant(llvm::Value* value) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(value);
+  return llvm::dyn_cast_or_null<llvm::ConstantInt>(
+      constant && constant->getType()->isVectorTy() ? constant->getSplatValue() : constant);
+}
+
 llvm::FastMathFlags fast_math(uint16_t flags) {
   llvm::FastMathFlags result;
   result.setNoNaNs(flags & ir::no_nans);
@@ -26,19 +33,23 @@ llvm::FastMathFlags fast_math(uint16_t flags) {
   return result;
 }
 
-llvm::Value* floor_division(llvm::IRBuilderBase& b, Op op, llvm::Value* dividend, llvm::Value* divisor) {
+llvm::Value* floor_division(llvm::IRBuilderBase& b, Op op, llvm::Value* dividend, llvm::Value* divisor,
+                            bool is_positive) {
+  if (const llvm::ConstantInt* known = as_constant(divisor); is_positive || (known && !known->isNegative())) {
+    // Complementing a negative dividend before and after an unsigned division rounds down.
+    llvm::Value* sign = b.CreateAShr(dividend, dividend->getType()->getScalarSizeInBits() - 1);
+    llvm::Value* quotient = b.CreateXor(b.CreateUDiv(b.CreateXor(dividend, sign), divisor), sign);
+    return op == Op::floor_div ? quotient : b.CreateSub(dividend, b.CreateMul(quotient, divisor));
+  }
   llvm::Value* zero = integer_like(dividend, 0);
   // The processor traps on the lowest value over -1.
   llvm::Value* negates = b.CreateICmpEQ(divisor, integer_like(divisor, -1));
   llvm::Value* safe = b.CreateSelect(negates, integer_like(divisor, 1), divisor);
   llvm::Value* rest = b.CreateSRem(dividend, safe);
-  const auto* known = llvm::dyn_cast<llvm::ConstantInt>(divisor);
-  llvm::Value* rounds = known && !known->isNegative() ? b.CreateICmpSLT(rest, zero)
-                                                      : b.CreateAnd(b.CreateICmpNE(rest, zero),
-                                                                    b.CreateICmpSLT(b.CreateXor(rest, divisor), zero));
+  llvm::Value* rounds = b.CreateAnd(b.CreateICmpNE(rest, zero), b.CreateICmpSLT(b.CreateXor(rest, divisor), zero));
   if (op == Op::floor_mod) return b.CreateAdd(rest, b.CreateSelect(rounds, divisor, zero));
-  llvm::Value* quotient = b.CreateAdd(b.CreateSDiv(dividend, safe), b.CreateSExt(rounds, dividend->getType()));
-  return known && !known->isMinusOne() ? quotient : b.CreateSelect(negates, b.CreateNeg(dividend), quotient);
+  return b.CreateSelect(negates, b.CreateNeg(dividend),
+                        b.CreateAdd(b.CreateSDiv(dividend, safe), b.CreateSExt(rounds, dividend->getType())));
 }
 
 llvm::Value* range_length(llvm::IRBuilderBase& b, Operands in, bool is_exact) {
@@ -47,7 +58,7 @@ llvm::Value* range_length(llvm::IRBuilderBase& b, Operands in, bool is_exact) {
   llvm::Value* from = in[0];
   llvm::Value* to = in[1];
   llvm::Value* size = in[2];
-  if (const auto* step = llvm::dyn_cast<llvm::ConstantInt>(size); !step || step->isNegative()) {
+  if (const auto* step = as_constant(size); !step || step->isNegative()) {
     llvm::Value* backwards = b.CreateICmpSLT(size, zero);
     from = step ? in[1] : b.CreateSelect(backwards, in[1], in[0]);
     to = step ? in[0] : b.CreateSelect(backwards, in[0], in[1]);
@@ -129,7 +140,7 @@ llvm::Value* lower_arithmetic(llvm::IRBuilderBase& b, const ir::Instruction& ins
   case Op::udiv: return b.CreateUDiv(in[0], in[1]);
   case Op::urem: return b.CreateURem(in[0], in[1]);
   case Op::floor_div:
-  case Op::floor_mod: return floor_division(b, instruction.op, in[0], in[1]);
+  case Op::floor_mod: return floor_division(b, instruction.op, in[0], in[1], is_exact);
   case Op::low_bits:
   case Op::extent: return in[0];
   case Op::eq: return b.CreateICmpEQ(as_bits(b, in[0]), as_bits(b, in[1]));
@@ -161,7 +172,7 @@ llvm::Value* lower_arithmetic(llvm::IRBuilderBase& b, const ir::Instruction& ins
   case Op::range_length: return range_length(b, in, is_exact);
   case Op::range_item: {
     // With a step of 1 or -1 the product is no larger than the position.
-    const auto* step = llvm::dyn_cast<llvm::ConstantInt>(in[2]);
+    const auto* step = as_constant(in[2]);
     const bool is_unit = step && (step->isOne() || step->isMinusOne());
     return b.CreateAdd(in[0], step && step->isOne() ? in[3] : b.CreateMul(in[3], in[2]), "", false, is_unit);
   }
@@ -170,8 +181,7 @@ llvm::Value* lower_arithmetic(llvm::IRBuilderBase& b, const ir::Instruction& ins
   case Op::broadcast_index:
     return b.CreateSelect(b.CreateICmpEQ(in[1], integer_like(in[1], 1)), integer_like(in[0], 0), in[0]);
   case Op::offset:
-    if (const auto* stride = llvm::dyn_cast<llvm::ConstantInt>(in[2]);
-        stride && !stride->isNegative() && stride->getZExtValue() <= 1024)
+    if (const auto* stride = as_constant(in[2]); stride && !stride->isNegative() && stride->getZExtValue() <= 1024)
       return b.CreateGEP(stride->isOne()
                              ? b.getInt8Ty()
                              : static_cast<llvm::Type*>(llvm::ArrayType::get(b.getInt8Ty(), stride->getZExtValue())),

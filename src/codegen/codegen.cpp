@@ -57,8 +57,8 @@ std::vector<uint32_t> compiled_together(const ir::Module& module, uint32_t root)
   return found;
 }
 
-void generate(const ir::Module& module, uint32_t root, llvm::Module& target) {
-  Callees callees;
+void generate(const ir::Module& module, uint32_t root, llvm::Module& target, unsigned vector_bytes) {
+  Callees callees{.vector_bytes = vector_bytes};
   for (uint32_t index : compiled_together(module, root))
     for_each_instruction(module.functions[index], [&](const ir::Instruction& instruction) {
       callees.pass_stack_limit |= instruction.op == ir::Op::check_stack;

@@ -25,6 +25,6 @@ inline constexpr std::string_view constant_prefix = "jitney.constant.";
 std::vector<uint32_t> compiled_together(const ir::Module& module, uint32_t root);
 
 /// Lowers those functions, which have been through all the passes, into `target`.
-void generate(const ir::Module& module, uint32_t root, llvm::Module& target);
+void generate(const ir::Module& module, uint32_t root, llvm::Module& target, unsigned vector_bytes);
 
 } // namespace jitney::codegen

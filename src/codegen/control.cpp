@@ -23,18 +23,21 @@ Lowering::Lowering(const ir::Module& module, const ir::Function& function, const
       values_(function.value_count()), blocks_(function.blocks.size()) {}
 
 void Lowering::run() {
-  describe_loops();
+  block_ends_.resize(blocks_.size());
   for (ir::BlockId block : tree_.order()) {
     builder_.SetInsertPoint(blocks_[block] = llvm::BasicBlock::Create(context_, "", &target_));
     if (block == 0)
       receive_arguments();
     else
       for (ir::Value parameter : function_.blocks[block].parameters)
-        values_[parameter.id] = builder_.CreatePHI(type(function_.rep(parameter)), 2);
+        values_[parameter.id] = builder_.CreatePHI(type_of_value(parameter), 2);
   }
   for (ir::BlockId block : tree_.order()) {
-    builder_.SetInsertPoint(blocks_[block]);
-    for (ir::InstructionId id : function_.blocks[block].instructions) lower(function_.instruction(id));
+    builder_.SetInsertPoint(blocks_[current_ = block]);
+    for (ir::InstructionId id : function_.blocks[block].instructions) {
+      block_ends_[block] = builder_.GetInsertBlock();
+      lower(function_.instruction(id));
+    }
   }
 }
 
@@ -44,6 +47,11 @@ llvm::Value* Lowering::get(ir::Value value) {
   if (is_float(rep)) return llvm::ConstantFP::get(type(rep), *function_.as_real(value));
   return is_integer(rep) ? llvm::ConstantInt::get(type(rep), function_[value].bits, rep != Rep::i1)
                          : llvm::Constant::getNullValue(type(rep));
+}
+
+llvm::Type* Lowering::type_of_value(ir::Value value) const {
+  llvm::Type* item = type(function_.rep(value));
+  return function_[value].lanes == 1 ? item : llvm::FixedVectorType::get(item, function_[value].lanes);
 }
 
 llvm::BasicBlock* Lowering::new_block() {
@@ -89,17 +97,26 @@ void Lowering::receive_arguments() {
 }
 
 void Lowering::lower(const ir::Instruction& instruction) {
-  if (&instruction == already_lowered_ || lower_memory(instruction)) return;
+  if (&instruction == already_lowered_ || lower_memory(instruction) || lower_lanes(instruction)) return;
   if (instruction.effects() & ir::terminates) return lower_terminator(instruction);
   if (instruction.op == Op::call) return lower_call(instruction);
   if (instruction.op == Op::call_native) return lower_native_call(instruction);
   if (instruction.op == Op::poll || instruction.op == Op::check_stack) return lower_poll(instruction);
-  if (instruction.op == Op::wrap_index && lower_wrap_with_check(instruction)) return;
+  if (instruction.op == Op::wrap_index && function_[instruction.result()].lanes == 1 &&
+      lower_wrap_with_check(instruction))
+    return;
   llvm::SmallVector<llvm::Value*, 4> operands;
-  for (ir::Value operand : instruction.operands) operands.push_back(get(operand));
+  const unsigned lanes = instruction.results.empty() ? 1 : function_[instruction.result()].lanes;
+  for (ir::Value operand : instruction.operands) {
+    const bool may_stay_scalar = (instruction.op == Op::offset || instruction.op == Op::select) && operands.empty();
+    operands.push_back(get(operand, may_stay_scalar ? 1 : lanes));
+  }
   if (!(instruction.effects() & ir::raises)) {
     const Rep rep = function_.rep(instruction.result());
-    values_[instruction.result().id] = lower_arithmetic(builder_, instruction, operands, type(rep));
+    values_[instruction.result().id] =
+        instruction.op == Op::math && lanes > 1
+            ? call_vector_math(instruction, operands)
+            : lower_arithmetic(builder_, instruction, operands, type_of_value(instruction.result()));
     if (rep == Rep::ref) count("retain", values_[instruction.result().id]);
     return;
   }
@@ -142,9 +159,9 @@ bool Lowering::lower_wrap_with_check(const ir::Instruction& wrap) {
 }
 
 llvm::BasicBlock* Lowering::take_edge(const ir::Edge& edge) {
-  for (size_t k = 0; k < edge.arguments.size(); ++k)
-    llvm::cast<llvm::PHINode>(values_[function_.blocks[edge.target].parameters[k].id])
-        ->addIncoming(get(edge.arguments[k]), builder_.GetInsertBlock());
+  for (size_t k = 0; ir::Value parameter : function_.blocks[edge.target].parameters)
+    llvm::cast<llvm::PHINode>(values_[parameter.id])
+        ->addIncoming(get(edge.arguments[k++], function_[parameter].lanes), builder_.GetInsertBlock());
   return blocks_[edge.target];
 }
 
@@ -160,25 +177,21 @@ void Lowering::lower_terminator(const ir::Instruction& instruction) {
     builder_.CreateUnreachable();
     return;
   }
-  llvm::BranchInst* branch = nullptr;
   if (instruction.op == Op::jump || instruction.op == Op::catch_) {
-    branch = builder_.CreateBr(take_edge(edges[0]));
+    builder_.CreateBr(take_edge(edges[0]));
   } else {
     llvm::Value* condition = get(instruction.operands[0]);
     if (instruction.op == Op::loop) condition = builder_.CreateICmpSLT(condition, get(instruction.operands[1]));
     llvm::BasicBlock* first = take_edge(edges[0]);
     // A phi cannot tell two edges from one block apart.
     llvm::BasicBlock* second = edges[0].target == edges[1].target ? new_block() : take_edge(edges[1]);
-    branch = instruction.flags & ir::likely ? branch_likely(condition, first, second)
-                                            : builder_.CreateCondBr(condition, first, second);
+    instruction.flags& ir::likely ? branch_likely(condition, first, second)
+                                  : builder_.CreateCondBr(condition, first, second);
     if (edges[0].target == edges[1].target) {
       builder_.SetInsertPoint(second);
       builder_.CreateBr(take_edge(edges[1]));
     }
   }
-  const uint32_t loop = loops_.loop_of(instruction.block);
-  if (loop != no_node && loop_notes_[loop].first && edges[0].target == loops_.loops()[loop].header)
-    branch->setMetadata(llvm::LLVMContext::MD_loop, loop_notes_[loop].first);
 }
 
 void Lowering::lower_return(const ir::Instruction& instruction) {

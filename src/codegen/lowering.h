@@ -29,9 +29,11 @@ struct Callees {
   std::map<uint32_t, llvm::Function*> functions;
   /// Whether they take the stack's limit as a last argument, which they do if any of them is recursive.
   bool pass_stack_limit = false;
+  unsigned vector_bytes = 0;
 };
 
-/// Lowers one function. control.cpp has its blocks, errors and calls; memory.cpp its memory and references.
+/// Lowers one function. control.cpp has its blocks, errors and calls; memory.cpp its memory and references; vectors.cpp
+/// its vectors.
 class Lowering {
 public:
   /// An entry takes and gives its values in slots. Other functions take them as arguments, and return a struct of a
@@ -49,6 +51,9 @@ private:
   };
 
   llvm::Value* get(ir::Value value);
+  /// Repeats a scalar across the lanes.
+  llvm::Value* get(ir::Value value, unsigned lanes);
+  [[nodiscard]] llvm::Type* type_of_value(ir::Value value) const;
   llvm::Type* type(ir::Rep rep) const { return type_of(context_, rep); }
   llvm::BasicBlock* new_block();
   llvm::Value* symbol(llvm::StringRef name);
@@ -76,8 +81,13 @@ private:
   llvm::Value* load(ir::Rep rep, llvm::Value* address);
   llvm::Instruction* store(llvm::Value* value, llvm::Value* address);
   void count(const char* change, llvm::Value* reference);
-  void mark_independent(llvm::Value* access, const ir::Instruction& instruction);
-  void describe_loops();
+  void note_aliasing(llvm::Value* access, const ir::Instruction& instruction);
+
+  /// False if it is not an operation that only vectors have.
+  bool lower_lanes(const ir::Instruction& instruction);
+  llvm::Value* lower_vector_access(const ir::Instruction& instruction);
+  void lower_optional_access(const ir::Instruction& instruction);
+  llvm::Value* call_vector_math(const ir::Instruction& instruction, llvm::ArrayRef<llvm::Value*> operands);
 
   const ir::Module& module_;
   const ir::Function& function_;
@@ -91,8 +101,13 @@ private:
   llvm::Value* stack_limit_ = nullptr;
   std::vector<llvm::Value*> values_;
   std::vector<llvm::BasicBlock*> blocks_;
-  /// For each loop: its metadata, and the group of its accesses if its iterations are independent.
-  std::vector<std::pair<llvm::MDNode*, llvm::MDNode*>> loop_notes_;
+  /// The LLVM block in which each block that has been lowered ends.
+  std::vector<llvm::BasicBlock*> block_ends_;
+  ir::BlockId current_ = 0;
+  /// By value, lanes and loop.
+  std::map<std::array<uint32_t, 3>, llvm::Value*> splats_;
+  /// For each loop whose owners are disjoint: LLVM's alias scope of each owner.
+  std::map<uint32_t, std::map<uint32_t, llvm::Metadata*>> scopes_;
   /// By the references that they release.
   std::map<std::vector<uint32_t>, ErrorExit> error_exits_;
   /// A check that was lowered together with the instruction before it.

@@ -1,6 +1,8 @@
 #include "codegen/lowering.h"
 #include "support/text.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 namespace jitney::codegen {
 
 using ir::Op;
@@ -28,23 +30,33 @@ void Lowering::count(const char* change, llvm::Value* reference) {
   call_runtime(change, builder_.getVoidTy(), {reference});
 }
 
-void Lowering::mark_independent(llvm::Value* access, const ir::Instruction& instruction) {
-  const uint32_t loop = loops_.loop_of(instruction.block);
-  // Memory without an owner is a slot of the frame, which all iterations share.
-  if (loop != no_node && loop_notes_[loop].second && !function_.is_constant(instruction.operands[1]))
-    llvm::cast<llvm::Instruction>(access)->setMetadata(llvm::LLVMContext::MD_access_group, loop_notes_[loop].second);
-}
-
-void Lowering::describe_loops() {
-  for (const Loop& loop : loops_.loops()) {
-    auto& [description, accesses] = loop_notes_.emplace_back();
-    if (!(function_.terminator(loop.header).flags & ir::independent)) continue;
-    accesses = llvm::MDNode::getDistinct(context_, {});
-    description = llvm::MDNode::getDistinct(
-        context_, {nullptr, llvm::MDNode::get(
-                                context_, {llvm::MDString::get(context_, "llvm.loop.parallel_accesses"), accesses})});
-    description->replaceOperandWith(0, description);
+/// LLVM's scopes hold for the whole function, so they are given only to owners that no loop changes.
+void Lowering::note_aliasing(llvm::Value* access, const ir::Instruction& instruction) {
+  uint32_t loop = loops_.loop_of(instruction.block);
+  while (loop != no_node && !(function_.terminator(loops_.loops()[loop].header).flags & ir::disjoint))
+    loop = loops_.loops()[loop].parent;
+  if (loop == no_node) return;
+  const auto [entry, is_new] = scopes_.try_emplace(loop);
+  std::map<uint32_t, llvm::Metadata*>& scopes = entry->second;
+  if (is_new) {
+    llvm::MDBuilder metadata(context_);
+    llvm::MDNode* domain = metadata.createAnonymousAliasScopeDomain();
+    for (ir::BlockId block : loops_.loops()[loop].nodes)
+      for (ir::InstructionId id : function_.blocks[block].instructions)
+        if (const ir::Instruction& other = function_.instruction(id);
+            (other.op == Op::load || other.op == Op::store) &&
+            loops_.loop_of(function_.block_of(other.operands[1])) == no_node && !scopes.contains(other.operands[1].id))
+          scopes[other.operands[1].id] = metadata.createAnonymousAliasScope(domain);
   }
+  const auto own = scopes.find(instruction.operands[1].id);
+  if (own == scopes.end()) return;
+  llvm::SmallVector<llvm::Metadata*, 8> others;
+  for (const auto& [owner, scope] : scopes)
+    if (scope != own->second) others.push_back(scope);
+  llvm::cast<llvm::Instruction>(access)->setMetadata(llvm::LLVMContext::MD_alias_scope,
+                                                     llvm::MDNode::get(context_, own->second));
+  llvm::cast<llvm::Instruction>(access)->setMetadata(llvm::LLVMContext::MD_noalias,
+                                                     llvm::MDNode::get(context_, others));
 }
 
 bool Lowering::lower_memory(const ir::Instruction& instruction) {
@@ -55,14 +67,14 @@ bool Lowering::lower_memory(const ir::Instruction& instruction) {
   case Op::take: {
     const Rep rep = function_.rep(instruction.result());
     result = load(rep, operand(0));
-    mark_independent(result, instruction);
+    note_aliasing(result, instruction);
     if (rep == Rep::i1) result = builder_.CreateIsNotNull(result);
     if (rep == Rep::ref && instruction.op == Op::load) count("retain", result);
     break;
   }
   case Op::store:
     if (function_.rep(instruction.operands[2]) == Rep::ref) count("retain", operand(2));
-    mark_independent(store(operand(2), operand(0)), instruction);
+    note_aliasing(store(operand(2), operand(0)), instruction);
     break;
   case Op::allocate: {
     llvm::CallInst* call = call_runtime(instruction.flags & ir::zeroed ? "allocate_zeroed_buffer" : "allocate_buffer",
@@ -74,14 +86,10 @@ bool Lowering::lower_memory(const ir::Instruction& instruction) {
     break;
   }
   case Op::owners_overlap: {
-    auto field = [&](size_t k, size_t offset) {
-      return load(Rep::i64, builder_.CreateConstGEP1_64(builder_.getInt8Ty(), operand(k), offset));
-    };
-    llvm::Value* distance =
-        builder_.CreateSub(field(0, offsetof(runtime::Managed, data)), field(1, offsetof(runtime::Managed, data)));
-    result = builder_.CreateOr(
-        builder_.CreateICmpULT(distance, field(1, offsetof(runtime::Managed, size))),
-        builder_.CreateICmpULT(builder_.CreateNeg(distance), field(0, offsetof(runtime::Managed, size))));
+    llvm::CallInst* call = call_runtime("owners_overlap", builder_.getInt1Ty(), {operand(0), operand(1)});
+    call->setDoesNotAccessMemory();
+    call->addFnAttr(llvm::Attribute::WillReturn);
+    result = call;
     break;
   }
   case Op::buffer_data:

@@ -222,6 +222,7 @@ Value fold_special(Function& function, const Instruction& instruction, Rep rep) 
   case Op::broadcast:
     if (is(1, 1) || takes_in(function, operands[0], operands[1])) return operands[0];
     return is(0, 1) || takes_in(function, operands[1], operands[0]) ? operands[1] : Value{};
+  case Op::any_lane: return function[operands[0]].lanes == 1 ? operands[0] : Value{};
   case Op::owners_overlap: return operands[0] == operands[1] ? function.constant(rep, 1) : Value{};
   case Op::broadcast_index:
     if (is(0, 0) || operands[1] == operands[2]) return operands[0];
@@ -270,6 +271,7 @@ Value fold(Function& function, Instruction& instruction, Rep rep) {
   std::vector<Value>& operands = instruction.operands;
   if (operands.empty() || info(instruction.op).operands.ends_with('*')) return {};
   if (Value value = fold_special(function, instruction, rep)) return value;
+  if (instruction.op == Op::reduce) return {};
   if (std::ranges::all_of(operands, [&](Value operand) { return function.is_constant(operand); }))
     return evaluate(function, instruction, rep);
   if (operands.size() != 2) return {};

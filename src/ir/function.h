@@ -15,7 +15,8 @@ using BlockId = uint32_t;
 using InstructionId = uint32_t;
 
 enum Flags : uint16_t {
-  /// add, sub, mul, shl: the signed result does not wrap. A division: both operands are positive or the first is 0.
+  /// add, sub, mul, shl: the signed result does not wrap. range_length: nor does the span.
+  /// A division: the divisor is positive, and so is, or 0, an unsigned one's dividend as a signed number.
   exact = 1 << 0,
   is_unsigned = 1 << 1,
   zeroed = 1 << 2,
@@ -27,6 +28,10 @@ enum Flags : uint16_t {
   bounded = 1 << 5,
   /// loop: no iteration reads or writes what another one writes.
   independent = 1 << 6,
+  /// A loop's terminator: different owners from outside it share no memory that it writes.
+  disjoint = 1 << 7,
+  /// loop: it takes over where its vectorised twin stops.
+  remainder = 1 << 15,
   // The liberties that `fastmath` grants to an operation on floats.
   no_nans = 1 << 8,
   no_infinities = 1 << 9,
@@ -82,6 +87,8 @@ struct ValueInfo {
   Rep rep;
   /// An array's dimension: in [0, runtime::max_extent] wherever it is defined.
   bool is_extent = false;
+  /// More than 1 for a vector.
+  uint8_t lanes = 1;
   /// The block of a parameter, or the instruction of a result.
   uint32_t owner = no_node;
   /// A constant: an integer, sign-extended (an i1 is 0 or 1); a float, as the bits of a double; or 0 for null.
@@ -102,6 +109,7 @@ public:
   [[nodiscard]] Rep rep(Value value) const { return values_[value.id].rep; }
   [[nodiscard]] size_t value_count() const { return values_.size(); }
   void mark_extent(Value value) { values_[value.id].is_extent = true; }
+  void set_lanes(Value value, unsigned lanes) { values_[value.id].lanes = lanes; }
 
   Instruction& instruction(InstructionId id) { return instructions_[id]; }
   [[nodiscard]] const Instruction& instruction(InstructionId id) const { return instructions_[id]; }

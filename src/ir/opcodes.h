@@ -103,6 +103,13 @@ enum Effects : uint8_t {
   X(constant, "", 'x', pure)                                                                                           \
   /* Stands for the buffer of an array expression while the front end tries to do without one. */                      \
   X(unbuilt, "", 'x', allocates)                                                                                       \
+  /* Vectors; the immediate is the number of lanes. Operations above apply lane by lane, and repeat scalars. */        \
+  X(lane_numbers, "", 'l', pure) X(first_lanes, "l", 'b', pure) X(any_lane, "b", 'b', pure)                            \
+  /* start, vector: folds the lanes with the operation that the text names; flt and fgt keep the extreme. */           \
+  X(reduce, "aa", 'T', pure)                                                                                           \
+  /* As load and store, with a mask last. The first two take the address of lane 0, and also serve one lane. */        \
+  X(load_lanes, "prb", 'x', reads | partial) X(store_lanes, "prxb", '-', writes)                                       \
+  X(gather, "prb", 'x', reads | partial) X(scatter, "prxb", '-', writes)                                               \
   X(retain, "r", '-', writes) X(release, "r", '-', writes)                                                             \
   /* The module's function that the immediate indexes. */                                                              \
   X(call, "*", 'x', anything)                                                                                          \

@@ -26,6 +26,7 @@ private:
     std::string_view name;
     Rep rep;
     bool is_extent;
+    uint8_t lanes;
   };
 
   [[noreturn]] void fail(std::string_view problem) const {
@@ -108,7 +109,8 @@ private:
       const std::string_view name = word();
       expect(":");
       const bool is_extent = accept("extent");
-      found.push_back({name, is_extent ? Rep::i64 : rep(), is_extent});
+      const Rep type = is_extent ? Rep::i64 : rep();
+      found.push_back({name, type, is_extent, accept("x") ? number<uint8_t>(word()) : uint8_t{1}});
     });
     return found;
   }
@@ -116,6 +118,7 @@ private:
   void define(Function& function, const Definition& definition, Value value) {
     if (!values_.emplace(definition.name, value).second) fail(cat("%", definition.name, " is defined twice"));
     if (definition.is_extent) function.mark_extent(value);
+    function.set_lanes(value, definition.lanes);
   }
 
   /// Blocks are printed in reverse post-order, so a definition precedes its uses.

@@ -46,7 +46,8 @@ private:
 
   [[nodiscard]] std::string definitions(const std::vector<Value>& values) const {
     return join(values, ", ", [&](Value value) {
-      return cat(use(value), ": ", function_[value].is_extent ? "extent" : rep_name(function_.rep(value)));
+      return cat(use(value), ": ", function_[value].is_extent ? "extent" : rep_name(function_.rep(value)),
+                 function_[value].lanes > 1 ? cat(" x", function_[value].lanes) : "");
     });
   }
 

@@ -28,6 +28,8 @@ inline constexpr FlagName flag_names[] = {
     {likely, "likely"},
     {bounded, "bounded"},
     {independent, "independent"},
+    {disjoint, "disjoint"},
+    {remainder, "remainder"},
     {no_nans, "nnan"},
     {no_infinities, "ninf"},
     {no_signed_zeros, "nsz"},

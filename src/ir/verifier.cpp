@@ -70,6 +70,8 @@ private:
       for (Value argument : edge.arguments) check_use(argument, tree);
       require(reps(edge.arguments) == reps(function_.blocks[edge.target].parameters),
               "an edge's arguments do not match its target's parameters");
+      for (size_t k = 0; Value parameter : function_.blocks[edge.target].parameters)
+        require(function_[edge.arguments[k++]].lanes <= function_[parameter].lanes, "a vector is passed for a scalar");
     }
   }
 

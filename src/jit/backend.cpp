@@ -9,6 +9,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -95,22 +96,43 @@ private:
   std::vector<std::unique_ptr<Generator>> idle_;
 };
 
+GeneratorPool& generators() {
+  static GeneratorPool& pool = *new GeneratorPool;
+  return pool;
+}
+
 } // namespace
+
+const passes::Machine& machine() {
+  static const passes::Machine found = [] {
+    std::unique_ptr<Generator> generator = generators().take();
+    const llvm::MCSubtargetInfo& processor = *generator->machine->getMCSubtargetInfo();
+    const bool is_x86 = generator->machine->getTargetTriple().isX86();
+    const bool has_masks = is_x86 && processor.checkFeatures("+avx512bw,+avx512dq,+avx512vl");
+    const passes::Machine described{has_masks                                         ? 64U
+                                    : is_x86 && processor.checkFeatures("+avx2,+fma") ? 32U
+                                                                                      : 16U,
+                                    has_masks};
+    generators().give_back(std::move(generator));
+    return described;
+  }();
+  return found;
+}
 
 void set_processor(std::string name, std::string features) {
   chosen_processor() = {std::move(name), std::move(features)};
 }
 
 std::string compile(const ir::Module& module, uint32_t root, Output output) {
-  static GeneratorPool& pool = *new GeneratorPool;
   static const bool verifying = std::getenv("JITNEY_VERIFY") != nullptr;
   llvm::LLVMContext context;
   llvm::Module lowered("jitney", context);
-  std::unique_ptr<Generator> generator =
-      output == Output::assembly ? std::make_unique<Generator>(llvm::CodeGenFileType::AssemblyFile) : pool.take();
+  std::unique_ptr<Generator> generator = output == Output::assembly
+                                             ? std::make_unique<Generator>(llvm::CodeGenFileType::AssemblyFile)
+                                             : generators().take();
   lowered.setTargetTriple(generator->machine->getTargetTriple());
   lowered.setDataLayout(generator->machine->createDataLayout());
-  codegen::generate(module, root, lowered);
+  codegen::generate(module, root, lowered, machine().vector_bytes);
   std::string text;
   llvm::raw_string_ostream stream(text);
   if (verifying && llvm::verifyModule(lowered, &stream)) {
@@ -122,7 +144,7 @@ std::string compile(const ir::Module& module, uint32_t root, Output output) {
     stream << lowered;
   else
     text = generator->emit(lowered);
-  if (output != Output::assembly) pool.give_back(std::move(generator));
+  if (output != Output::assembly) generators().give_back(std::move(generator));
   return text;
 }
 

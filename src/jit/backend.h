@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/module.h"
+#include "passes/passes.h"
 #include "support/function_ref.h"
 
 #include <memory>
@@ -13,6 +13,9 @@ enum class Output : uint8_t { object, assembly, llvm };
 /// Compiles a function and its callees, which have been through all the passes, for this machine. Any number of threads
 /// may do so at once.
 std::string compile(const ir::Module& module, uint32_t root, Output output);
+
+/// What the passes need to know about the processor that code is made for.
+const passes::Machine& machine();
 
 /// Names the processor that code is made for, before the first compilation. Empty strings mean this machine's.
 void set_processor(std::string name, std::string features);

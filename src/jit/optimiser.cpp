@@ -9,10 +9,8 @@
 namespace jitney::jit {
 namespace {
 
-constexpr const char* loop_pipeline = "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(loop-"
-                                      "rotate,licm),loop(loop-idiom,indvars,loop-unroll-full),gvn,"
-                                      "loop-mssa(licm),simplifycfg,loop-vectorize,loop-load-elim,instcombine<no-verify-"
-                                      "fixpoint>,simplifycfg,loop-unroll<O2>";
+constexpr const char* loop_pipeline =
+    "sroa,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),gvn,simplifycfg";
 
 bool has_loop(const llvm::Function& function) {
   llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;

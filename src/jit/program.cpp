@@ -4,6 +4,7 @@
 #include "ir/text.h"
 #include "passes/passes.h"
 #include "runtime/natives.h"
+#include "runtime/vector_math.h"
 #include "support/text.h"
 
 #include <dlfcn.h>
@@ -46,7 +47,7 @@ Program::Entry Program::entry(uint32_t function) {
 void Program::optimise(uint32_t root) {
   for (uint32_t index : codegen::compiled_together(module_, root)) {
     optimised_.resize(module_.functions.size());
-    if (!optimised_[index]) passes::optimise(module_, module_.functions[index]);
+    if (!optimised_[index]) passes::optimise(module_, module_.functions[index], machine());
     optimised_[index] = true;
   }
 }
@@ -70,6 +71,7 @@ const void* Program::resolve(std::string_view symbol) {
   if (symbol.starts_with(codegen::constant_prefix))
     return module_.constants[std::stoul(std::string(symbol.substr(codegen::constant_prefix.size())))].get();
   const void* native = runtime::Native::find(symbol);
+  if (!native) native = runtime::find_vector_math(std::string(symbol));
   return native ? native : dlsym(RTLD_DEFAULT, std::string(symbol).c_str());
 }
 

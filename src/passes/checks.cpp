@@ -133,8 +133,12 @@ private:
     case Op::check_bounds: examine_bounds(instruction); break;
     case Op::floor_div:
     case Op::floor_mod:
-      if (proves(form(instruction, 0)) && proves(form(instruction, 1)))
-        rewrite(instruction, instruction.op == Op::floor_div ? Op::udiv : Op::urem, 0);
+      if (proves(form(instruction, 1)))
+        rewrite(instruction,
+                !proves(form(instruction, 0))     ? instruction.op
+                : instruction.op == Op::floor_div ? Op::udiv
+                                                  : Op::urem,
+                exact);
       break;
     case Op::smin:
     case Op::smax:
@@ -187,6 +191,8 @@ void assume_ordinary(Function& function, Instruction& instruction) {
   case Op::sub_checked: return unchecked(Op::sub);
   case Op::mul_checked: return unchecked(Op::mul);
   case Op::shl_checked: return unchecked(Op::shl);
+  case Op::floor_div:
+  case Op::floor_mod: return unchecked(instruction.op);
   case Op::check_bounds: instruction.op = Op::check; [[fallthrough]];
   case Op::check:
   case Op::branch: instruction.operands = {function.constant(Rep::i1, 1)}; return;

@@ -20,7 +20,7 @@ void flatten(const Claim& claim, std::vector<const Claim*>& parts) {
 bool implies(const Claim& a, const Claim& b) {
   if (a.kind != b.kind || a.product || b.product) return false;
   if (a.kind == Claim::Kind::linear) return a.form.terms == b.form.terms && a.form.constant <= b.form.constant;
-  return a.kind != Claim::Kind::ordinary && std::ranges::equal(a.parts, b.parts, implies);
+  return a.kind < Claim::Kind::linear && std::ranges::equal(a.parts, b.parts, implies);
 }
 
 } // namespace
@@ -44,6 +44,8 @@ Value GuardBuilder::test(const Claim& claim) {
   case Claim::Kind::all: return test_all(claim);
   case Claim::Kind::linear: return test_linear(claim);
   case Claim::Kind::ordinary: return test_ordinary(*claim.instruction);
+  case Claim::Kind::apart:
+    return builder_.negate(builder_.emit(Op::owners_overlap, {claim.owners.first, claim.owners.second}));
   case Claim::Kind::any: break;
   }
   Value any = builder_.i1(false);

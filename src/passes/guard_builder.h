@@ -15,6 +15,8 @@ struct Claim {
     linear,
     /// `instruction` takes its ordinary course.
     ordinary,
+    /// `owners` share no memory.
+    apart,
   };
 
   /// A term that a claim has besides its form: `factor * left * right`.
@@ -29,6 +31,7 @@ struct Claim {
   Linear form;
   std::optional<Product> product;
   const ir::Instruction* instruction = nullptr;
+  std::pair<ir::Value, ir::Value> owners;
 };
 
 /// Emits the test of claims into a loop's preheader, computing ahead what the loop would compute later.

@@ -1,3 +1,4 @@
+#include "passes/aliasing.h"
 #include "passes/checks.h"
 #include "passes/guard_builder.h"
 #include "passes/passes.h"
@@ -10,22 +11,28 @@ using Use = Ranges::Use;
 
 constexpr int steps_per_goal = 40;
 constexpr size_t most_alternatives = 3;
+constexpr size_t most_owner_pairs = 16;
 
 struct Plan {
   Claim claim;
   std::vector<Instruction*> instructions;
   /// An overflow check costs little in a loop that has other checks, so alone it earns no guard there.
   bool removes_more_than_overflow = false;
+  bool separates_owners = false;
 };
 
 bool is_overflow_check(const Instruction& instruction) {
   return instruction.op >= Op::add_checked && instruction.op <= Op::sign_checked;
 }
 
+bool is_signed_division(const Instruction& instruction) {
+  return (instruction.op == Op::floor_div || instruction.op == Op::floor_mod) && !(instruction.flags & exact);
+}
+
 bool is_candidate(const Instruction& instruction) {
   return is_overflow_check(instruction) || instruction.op == Op::check || instruction.op == Op::check_bounds ||
          instruction.op == Op::wrap_index || instruction.op == Op::broadcast || instruction.op == Op::broadcast_index ||
-         (instruction.op == Op::branch && (instruction.flags & likely));
+         (instruction.op == Op::branch && (instruction.flags & likely)) || is_signed_division(instruction);
 }
 
 /// Finds for each check in a loop the outermost loop before which it can be known to pass.
@@ -49,6 +56,7 @@ public:
           keeps_checks[innermost] = true;
       }
     }
+    if (!function_.is_deferred) separate_owners();
     for (Plan& plan : plans) {
       auto frees_its_loop = [&](const Instruction* instruction) {
         const uint32_t loop = loops_.forest.loop_of(instruction->block);
@@ -59,6 +67,32 @@ public:
   }
 
 private:
+  /// Arguments seldom overlap, and knowing that they do not lets loads and stores pass each other.
+  void separate_owners() {
+    const Aliasing aliasing(loops_);
+    std::vector<bool> settled(plans.size());
+    for (uint32_t loop = 0; loop < plans.size(); ++loop) {
+      const uint32_t parent = loops_.loops()[loop].parent;
+      settled[loop] = parent != no_node && settled[parent];
+      if (settled[loop]) continue;
+      const MemoryUse use = memory_use(loops_, loop);
+      if (use.is_opaque ||
+          std::ranges::any_of(use.owners, [&](Value owner) { return loops_.is_defined_in(owner, loop); }))
+        continue;
+      std::vector<Claim> claims;
+      for (size_t k = 0; k < use.owners.size(); ++k)
+        for (Value other : std::span(use.owners).first(k))
+          if ((use.writes(other) || use.writes(use.owners[k])) &&
+              aliasing.may_overlap(other, use.owners[k], loops_.loops()[loop].header))
+            claims.push_back({.kind = Claim::Kind::apart, .owners = {other, use.owners[k]}});
+      if (claims.size() > most_owner_pairs) continue;
+      settled[loop] = true;
+      if (claims.empty()) continue;
+      plans[loop].claim.parts.push_back({.parts = std::move(claims)});
+      plans[loop].separates_owners = plans[loop].removes_more_than_overflow = true;
+    }
+  }
+
   bool place(Instruction& instruction, uint32_t innermost) {
     std::vector<uint32_t> nest;
     for (uint32_t loop = innermost; loop != no_node; loop = loops_.loops()[loop].parent) nest.push_back(loop);
@@ -115,6 +149,10 @@ private:
                      loops_.is_defined_in(operands[0], loops_.forest.loop_of(at_.block))
                  ? std::optional(ordinary)
                  : std::nullopt;
+    case Op::floor_div:
+    case Op::floor_mod:
+      return is_invariant(operands[1]) && !is_invariant(operands[0]) ? claim_all(Reduction{ranges_.form(operands[1])})
+                                                                     : std::nullopt;
     case Op::sign_checked:
       return is_invariant(operands[0]) ? ordinary : claim_all(Reduction{ranges_.form(operands[0])});
     default: return is_invariant(instruction.result()) ? ordinary : claim_no_overflow(instruction);
@@ -245,9 +283,9 @@ private:
 } // namespace
 
 void guard_loops(Module& module, Function& function) {
+  if (!has_loops(function)) return;
   add_preheaders(function);
   const LoopAnalysis loops(function);
-  if (loops.loops().empty()) return;
   const Ranges ranges(loops);
   Planner planner(function, ranges);
   planner.run();
@@ -255,7 +293,7 @@ void guard_loops(Module& module, Function& function) {
   // All guards are built while the analysis still holds. As branches, they then follow the changes to their values.
   std::vector<std::pair<uint32_t, Value>> guards;
   for (uint32_t loop = 0; loop < planner.plans.size(); ++loop)
-    if (!planner.plans[loop].instructions.empty())
+    if (!planner.plans[loop].claim.parts.empty())
       guards.emplace_back(loop, GuardBuilder(function, ranges, loop).build(planner.plans[loop].claim));
   std::erase_if(guards, [&](const auto& guard) { return function.as_integer(guard.second) == 0; });
   for (const auto& [loop, passes] : guards) {
@@ -267,9 +305,10 @@ void guard_loops(Module& module, Function& function) {
     if (!function.is_constant(passes)) {
       close_region(function, blocks);
       const BlockId fallback = outline_copy(module, function, blocks);
-      module.functions.back().is_deferred = true;
+
       function.blocks[loops.preheader(loop)].edges[1].target = fallback;
     }
+    if (planner.plans[loop].separates_owners) function.terminator(blocks[0]).flags |= disjoint;
     for (Instruction* instruction : planner.plans[loop].instructions) assume_ordinary(function, *instruction);
   }
   simplify(function);

@@ -9,6 +9,13 @@ namespace jitney::passes {
 
 using namespace ir;
 
+bool has_loops(const Function& function) {
+  for (BlockId block = 0; block < function.blocks.size(); ++block)
+    if (std::ranges::any_of(function.blocks[block].edges, [&](const Edge& edge) { return edge.target <= block; }))
+      return true;
+  return false;
+}
+
 void add_preheaders(Function& function) {
   const DominatorTree tree(function.successors(), 0);
   const LoopForest forest(tree);
@@ -28,6 +35,7 @@ void add_preheaders(Function& function) {
     if (entries.size() > 1)
       for (Value parameter : function.blocks[loop.header].parameters) {
         arguments.push_back(function.add_parameter(preheader, function.rep(parameter)));
+        function.set_lanes(arguments.back(), function[parameter].lanes);
         if (function[parameter].is_extent) function.mark_extent(arguments.back());
       }
     Builder(function, preheader).jump(loop.header, std::move(arguments));
@@ -48,6 +56,13 @@ LoopAnalysis::LoopAnalysis(const Function& function)
 uint32_t LoopAnalysis::headed_by(BlockId block) const {
   const uint32_t loop = forest.loop_of(block);
   return loop != no_node && loops()[loop].header == block ? loop : no_node;
+}
+
+bool LoopAnalysis::has_one_exit(uint32_t loop) const {
+  return std::ranges::all_of(std::span(loops()[loop].nodes).subspan(1), [&](BlockId block) {
+    return std::ranges::all_of(function.blocks[block].edges,
+                               [&](const Edge& edge) { return forest.contains(loop, edge.target); });
+  });
 }
 
 bool LoopAnalysis::always_runs(BlockId block, uint32_t loop) const {

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "ir/module.h"
+#include "support/function_ref.h"
 
 namespace jitney::passes {
+
+/// For a function whose blocks are in reverse post-order, as `simplify` leaves them.
+bool has_loops(const ir::Function& function);
 
 /// Gives each loop a preheader: a block that only jumps to the header, and is the only way in.
 void add_preheaders(ir::Function& function);
@@ -32,6 +36,13 @@ public:
   [[nodiscard]] bool is_defined_in(ir::Value value, uint32_t loop) const {
     return !function.is_constant(value) && forest.contains(loop, function.block_of(value));
   }
+  template <class Visit>
+  void for_each_instruction(uint32_t loop, const Visit& visit) const {
+    for (ir::BlockId block : loops()[loop].nodes)
+      for (ir::InstructionId id : function.blocks[block].instructions) visit(function.instruction(id));
+  }
+  /// Whether it is left only from its header.
+  [[nodiscard]] bool has_one_exit(uint32_t loop) const;
   /// Whether every iteration that completes runs the block.
   [[nodiscard]] bool always_runs(ir::BlockId block, uint32_t loop) const;
 
@@ -59,8 +70,21 @@ private:
 /// them. It adds more parameters than are needed, for `simplify` to remove.
 void close_region(ir::Function& function, std::span<const ir::BlockId> region);
 
-/// Copies a closed region into a new function of the module, and gives a new block that calls it and then goes where
-/// the region would have gone. The block takes the parameters of the region's first block.
+struct RegionCopy {
+  /// In the order of the originals.
+  std::vector<ir::BlockId> blocks;
+  /// The copy's edges that leave it. They still have the targets of the originals.
+  std::vector<ir::Edge*> exits;
+  std::vector<ir::Edge> original_exits;
+};
+
+/// Copies blocks, given in reverse post-order, into the same function or another one. `from_outside` is asked once
+/// about each value that they use and do not define.
+RegionCopy copy_region(const ir::Function& source, std::span<const ir::BlockId> region, ir::Function& target,
+                       FunctionRef<ir::Value(ir::Value)> from_outside);
+
+/// Copies a closed region into a new deferred function of the module, and gives a new block that calls it and then goes
+/// where the region would have gone. The block takes the parameters of the region's first block.
 ir::BlockId outline_copy(ir::Module& module, ir::Function& function, std::span<const ir::BlockId> region);
 
 } // namespace jitney::passes

@@ -42,90 +42,21 @@ void thread_value(Function& function, Value value, std::vector<BlockId> work, co
   }
 }
 
-class Outliner {
-public:
-  Outliner(Function& source, Function& copy, std::span<const BlockId> region)
-      : source_(source), copy_(copy), region_(region) {}
-
-  /// What the copy takes after the parameters of the region's first block.
-  std::vector<Value> inputs;
-  /// The edges that leave the region. The copy returns which one it took, then the arguments of them all.
-  std::vector<Edge> exits;
-
-  void run() {
-    copy_.add_block();
-    std::vector<Value> entering;
-    for (Value parameter : source_.blocks[region_[0]].parameters)
-      entering.push_back(add_parameter_like(copy_, 0, source_[parameter]));
-    for (BlockId block : region_) {
-      const BlockId twin = blocks_[block] = copy_.add_block();
-      for (Value parameter : source_.blocks[block].parameters)
-        values_[parameter.id] = add_parameter_like(copy_, twin, source_[parameter]);
-    }
-    Builder(copy_, 0).jump(blocks_[region_[0]], std::move(entering));
-    for (BlockId block : region_) copy_block(block);
-    add_returns();
+/// The copy returns which exit it took, then the arguments of all the exits.
+void add_returns(Function& copy, std::span<Edge* const> exits) {
+  copy.results = {Rep::i64};
+  std::vector<std::vector<Value>> arguments;
+  for (Edge* exit : exits)
+    for (Value argument : arguments.emplace_back(std::exchange(exit->arguments, {})))
+      copy.results.push_back(copy.rep(argument));
+  for (size_t taken = 0; taken < exits.size(); ++taken) {
+    Builder builder(copy, exits[taken]->target = copy.add_block());
+    std::vector<Value> results{builder.i64(static_cast<int64_t>(taken))};
+    for (size_t k = 0; k < exits.size(); ++k)
+      for (Value argument : arguments[k]) results.push_back(k == taken ? argument : builder.zero(copy.rep(argument)));
+    builder.terminate(Op::return_, std::move(results), {});
   }
-
-private:
-  Value translate(Value value) {
-    if (source_.is_constant(value)) return copy_.constant(source_.rep(value), source_[value].bits);
-    Value& twin = values_[value.id];
-    if (!twin) {
-      inputs.push_back(value);
-      twin = add_parameter_like(copy_, 0, source_[value]);
-    }
-    return twin;
-  }
-
-  void copy_block(BlockId block) {
-    const BlockId twin = blocks_[block];
-    for (InstructionId id : source_.blocks[block].instructions) {
-      Instruction instruction = source_.instruction(id);
-      const std::vector<Value> results = instruction.results;
-      instruction.block = twin;
-      for (Value& operand : instruction.operands) operand = translate(operand);
-      std::vector<Rep> reps(results.size());
-      std::ranges::transform(results, reps.begin(), [&](Value result) { return source_.rep(result); });
-      const InstructionId made = copy_.create(std::move(instruction), reps);
-      copy_.blocks[twin].instructions.push_back(made);
-      for (size_t k = 0; k < results.size(); ++k) {
-        values_[results[k].id] = copy_.instruction(made).results[k];
-        if (source_[results[k]].is_extent) copy_.mark_extent(values_[results[k].id]);
-      }
-    }
-    for (const Edge& edge : source_.blocks[block].edges) {
-      Edge copied{blocks_.contains(edge.target) ? blocks_[edge.target] : copy_.add_block()};
-      for (Value argument : edge.arguments) copied.arguments.push_back(translate(argument));
-      if (!blocks_.contains(edge.target)) {
-        exits.push_back(edge);
-        returns_.push_back({copied.target, std::exchange(copied.arguments, {})});
-      }
-      copy_.blocks[twin].edges.push_back(std::move(copied));
-    }
-  }
-
-  void add_returns() {
-    copy_.results = {Rep::i64};
-    for (const Edge& exit : exits)
-      for (Value argument : exit.arguments) copy_.results.push_back(source_.rep(argument));
-    for (size_t taken = 0; taken < returns_.size(); ++taken) {
-      Builder builder(copy_, returns_[taken].target);
-      std::vector<Value> results{builder.i64(static_cast<int64_t>(taken))};
-      for (size_t k = 0; k < returns_.size(); ++k)
-        for (Value argument : returns_[k].arguments)
-          results.push_back(k == taken ? argument : builder.zero(copy_.rep(argument)));
-      builder.terminate(Op::return_, std::move(results), {});
-    }
-  }
-
-  Function& source_;
-  Function& copy_;
-  std::span<const BlockId> region_;
-  std::unordered_map<uint32_t, Value> values_;
-  std::unordered_map<BlockId, BlockId> blocks_;
-  std::vector<Edge> returns_;
-};
+}
 
 } // namespace
 
@@ -142,17 +73,72 @@ void close_region(Function& function, std::span<const BlockId> region) {
   for (auto& [id, blocks] : users) thread_value(function, {id}, std::move(blocks), inside, predecessors);
 }
 
+RegionCopy copy_region(const Function& source, std::span<const BlockId> region, Function& target,
+                       FunctionRef<Value(Value)> from_outside) {
+  std::unordered_map<uint32_t, Value> values;
+  std::unordered_map<BlockId, BlockId> twins;
+  auto translate = [&](Value& value) {
+    const auto [known, is_new] = values.try_emplace(value.id);
+    if (is_new)
+      known->second =
+          source.is_constant(value) ? target.constant(source.rep(value), source[value].bits) : from_outside(value);
+    value = known->second;
+  };
+  RegionCopy copy;
+  for (BlockId block : region) {
+    const BlockId twin = twins[block] = copy.blocks.emplace_back(target.add_block());
+    for (Value parameter : source.blocks[block].parameters)
+      values[parameter.id] = add_parameter_like(target, twin, source[parameter]);
+  }
+  for (BlockId block : region) {
+    const BlockId twin = twins[block];
+    for (InstructionId id : source.blocks[block].instructions) {
+      Instruction instruction = source.instruction(id);
+      const std::vector<Value> results = instruction.results;
+      instruction.block = twin;
+      std::ranges::for_each(instruction.operands, translate);
+      std::vector<Rep> reps(results.size());
+      std::ranges::transform(results, reps.begin(), [&](Value result) { return source.rep(result); });
+      const InstructionId made = target.create(std::move(instruction), reps);
+      target.blocks[twin].instructions.push_back(made);
+      for (size_t k = 0; k < results.size(); ++k) {
+        values[results[k].id] = target.instruction(made).results[k];
+        if (source[results[k]].is_extent) target.mark_extent(values[results[k].id]);
+      }
+    }
+    target.blocks[twin].edges = source.blocks[block].edges;
+    for (Edge& edge : target.blocks[twin].edges) {
+      if (twins.contains(edge.target)) {
+        edge.target = twins[edge.target];
+      } else {
+        copy.original_exits.push_back(edge);
+        copy.exits.push_back(&edge);
+      }
+      std::ranges::for_each(edge.arguments, translate);
+    }
+  }
+  return copy;
+}
+
 BlockId outline_copy(Module& module, Function& function, std::span<const BlockId> region) {
   Function& copy = module.functions.emplace_back();
   copy.name = function.name;
-  Outliner outliner(function, copy, region);
-  outliner.run();
+  copy.is_deferred = true;
+  copy.add_block();
+  for (Value parameter : function.blocks[region[0]].parameters) add_parameter_like(copy, 0, function[parameter]);
+  const std::vector<Value> entering = copy.blocks[0].parameters;
+  std::vector<Value> inputs;
+  const RegionCopy body = copy_region(function, region, copy, [&](Value input) {
+    return add_parameter_like(copy, 0, function[inputs.emplace_back(input)]);
+  });
+  Builder(copy, 0).jump(body.blocks[0], entering);
+  add_returns(copy, body.exits);
 
   const BlockId caller = function.add_block();
   std::vector<Value> operands;
   for (Value parameter : std::vector(function.blocks[region[0]].parameters))
     operands.push_back(add_parameter_like(function, caller, function[parameter]));
-  operands.insert(operands.end(), outliner.inputs.begin(), outliner.inputs.end());
+  operands.insert(operands.end(), inputs.begin(), inputs.end());
   Builder builder(function, caller);
   const std::vector<Value> results = builder
                                          .append({.op = Op::call,
@@ -163,15 +149,15 @@ BlockId outline_copy(Module& module, Function& function, std::span<const BlockId
                                          .results;
   builder.terminate(Op::unreachable, {}, {});
   auto next_result = results.begin() + 1;
-  for (int64_t k = 0; k < std::ssize(outliner.exits); ++k) {
-    Edge exit = outliner.exits[k];
+  for (int64_t k = 0; k < std::ssize(body.original_exits); ++k) {
+    Edge exit = body.original_exits[k];
     // What comes from outside the region is passed on directly, so that `simplify` can still see that it is unchanged.
     for (Value& argument : exit.arguments) {
       const Value returned = *next_result++;
       if (!function.is_constant(argument) && std::ranges::find(region, function.block_of(argument)) != region.end())
         argument = returned;
     }
-    if (k + 1 == std::ssize(outliner.exits)) {
+    if (k + 1 == std::ssize(body.original_exits)) {
       builder.terminate(Op::jump, {}, {std::move(exit)});
     } else {
       const BlockId otherwise = function.add_block();

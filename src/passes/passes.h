@@ -8,6 +8,14 @@
 
 namespace jitney::passes {
 
+/// What the passes need to know about the processor.
+struct Machine {
+  /// 0 turns vectorisation off.
+  unsigned vector_bytes = 0;
+  /// Loads and stores under a mask are about as cheap as plain ones.
+  bool has_masks = false;
+};
+
 /// Folds constants and branches, merges equal values and straight-line blocks, and drops what is dead. Leaves the
 /// blocks in reverse post-order.
 void simplify(ir::Function& function);
@@ -15,12 +23,30 @@ void simplify(ir::Function& function);
 /// Lets checked arithmetic wrap where only the low 64 bits of its result can matter.
 void relax_low_bits(ir::Function& function);
 
+/// Turns innermost `while` loops that step a variable towards a limit into counted loops.
+void count_while_loops(ir::Function& function);
+
+/// Unrolls the loops that run a few times, by a constant count.
+void unroll_short_loops(ir::Function& function);
+
+/// Puts small arrays of constant size in the frame. One that is returned is copied to the heap there.
+void move_arrays_to_stack(ir::Function& function);
+
 /// Removes the checks, wraps and comparisons whose outcome the ranges of their operands prove.
 void remove_proven_checks(ir::Function& function);
 
 /// Moves checks out of loops. A guard before a loop establishes that they will pass; if it fails, a deferred copy of
 /// the loop runs instead, with the checks in place.
 void guard_loops(ir::Module& module, ir::Function& function);
+
+/// Moves computations that do not change out of loops, and turns their divisions by such values into multiplications.
+void hoist_invariants(ir::Function& function);
+
+/// Reuses what was just loaded or stored, and keeps in a register the item that a loop accumulates into.
+void keep_in_registers(ir::Function& function);
+
+/// Runs several iterations of a counted loop at once, with the same arithmetic in each. The loop may hold others.
+void vectorise(ir::Module& module, ir::Function& function, const Machine& machine);
 
 /// Removes the polls that short loops do not need, and takes them out of long innermost loops by splitting those into
 /// stretches.
@@ -30,9 +56,9 @@ void thin_polls(ir::Function& function);
 void count_references(ir::Function& function);
 
 /// Runs the whole pipeline on one function. If `JITNEY_VERIFY` is set, verifies after each pass.
-void optimise(ir::Module& module, ir::Function& function);
+void optimise(ir::Module& module, ir::Function& function, const Machine& machine);
 
-/// For tests. Throws std::invalid_argument for an unknown name.
+/// For tests, on a machine with masked 64-byte vectors. Throws std::invalid_argument for an unknown name.
 void run_pass(std::string_view name, ir::Module& module, ir::Function& function);
 
 } // namespace jitney::passes

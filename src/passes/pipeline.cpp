@@ -10,30 +10,36 @@ namespace {
 
 struct Pass {
   std::string_view name;
-  void (*run)(ir::Module&, ir::Function&);
+  void (*run)(ir::Module&, ir::Function&, const Machine&);
 };
 
 template <void (*Run)(ir::Function&)>
-void on_function(ir::Module& /*module*/, ir::Function& function) {
+void on_function(ir::Module& /*module*/, ir::Function& function, const Machine& /*machine*/) {
   Run(function);
 }
 
 constexpr Pass pipeline[] = {
     {"simplify", on_function<simplify>},
     {"relax_low_bits", on_function<relax_low_bits>},
+    {"count_while_loops", on_function<count_while_loops>},
+    {"unroll_short_loops", on_function<unroll_short_loops>},
+    {"move_arrays_to_stack", on_function<move_arrays_to_stack>},
     {"remove_proven_checks", on_function<remove_proven_checks>},
-    {"guard_loops", guard_loops},
+    {"guard_loops", [](ir::Module& module, ir::Function& function, const Machine&) { guard_loops(module, function); }},
+    {"hoist_invariants", on_function<hoist_invariants>},
+    {"keep_in_registers", on_function<keep_in_registers>},
+    {"vectorise", vectorise},
     {"thin_polls", on_function<thin_polls>},
     {"count_references", on_function<count_references>},
 };
 
 } // namespace
 
-void optimise(ir::Module& module, ir::Function& function) {
+void optimise(ir::Module& module, ir::Function& function, const Machine& machine) {
   static const bool verifying = std::getenv("JITNEY_VERIFY") != nullptr;
   if (verifying) verify(module, function);
   for (const Pass& pass : pipeline) {
-    pass.run(module, function);
+    pass.run(module, function, machine);
     if (verifying) verify(module, function);
   }
   if (verifying) verify_ownership(function);
@@ -42,7 +48,7 @@ void optimise(ir::Module& module, ir::Function& function) {
 void run_pass(std::string_view name, ir::Module& module, ir::Function& function) {
   for (const Pass& pass : pipeline)
     if (pass.name == name) {
-      pass.run(module, function);
+      pass.run(module, function, {.vector_bytes = 64, .has_masks = true});
       verify(module, function);
       if (&pass == std::end(pipeline) - 1) verify_ownership(function);
       return;

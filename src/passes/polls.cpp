@@ -23,7 +23,9 @@ void split_into_stretches(Function& function, BlockId preheader, BlockId header,
   const BlockId stretch_done = function.add_block();
   const BlockId again = function.add_block();
   std::vector<Value> outer_variables;
-  for (Value variable : variables) outer_variables.push_back(function.add_parameter(outer, function.rep(variable)));
+  for (Value variable : variables)
+    function.set_lanes(outer_variables.emplace_back(function.add_parameter(outer, function.rep(variable))),
+                       function[variable].lanes);
   function.blocks[preheader].edges[0].target = outer;
 
   Builder builder(function, outer);
@@ -44,6 +46,7 @@ void split_into_stretches(Function& function, BlockId preheader, BlockId header,
 } // namespace
 
 void thin_polls(Function& function) {
+  if (!has_loops(function)) return;
   add_preheaders(function);
   const LoopAnalysis loops(function);
   std::vector<int64_t> iterations(loops.loops().size(), 1);
@@ -69,7 +72,7 @@ void thin_polls(Function& function) {
     if (site != no_site && !is_short)
       split_into_stretches(function, loops.preheader(index), loop.header, *counted, site);
   }
-  if (!iterations.empty()) simplify(function);
+  simplify(function);
 }
 
 } // namespace jitney::passes

@@ -158,7 +158,11 @@ std::optional<size_t> certain_edge(const Function& function, const Block& block)
   const Instruction& terminator = function.instruction(block.instructions.back());
   if (terminator.op == Op::branch && function.is_constant(terminator.operands[0]))
     return function.as_integer(terminator.operands[0]) == 0;
-  if (terminator.op == Op::loop && function.as_integer(terminator.operands[1]).value_or(1) <= 0) return 1;
+  if (terminator.op == Op::loop && function.is_constant(terminator.operands[1])) {
+    const std::optional<int64_t> counter = function.as_integer(terminator.operands[0]);
+    if (counter.value_or(0) >= function[terminator.operands[1]].bits) return 1;
+    if (counter) return 0;
+  }
   if (terminator.op == Op::catch_ &&
       (block.instructions.size() < 2 || function.instruction(block.instructions.end()[-2]).site != terminator.site ||
        !(function.instruction(block.instructions.end()[-2]).effects() & raises)))

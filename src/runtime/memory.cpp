@@ -62,6 +62,13 @@ void release(Managed* object) noexcept {
 }
 JITNEY_NATIVE(release);
 
+static bool owners_overlap(const Managed* a, const Managed* b) {
+  if (!a || !b) return false;
+  const uint64_t distance = reinterpret_cast<uint64_t>(a->data) - reinterpret_cast<uint64_t>(b->data);
+  return a == b || distance < static_cast<uint64_t>(b->size) || -distance < static_cast<uint64_t>(a->size);
+}
+JITNEY_NATIVE(owners_overlap);
+
 AllocationCounts allocation_counts() { return {.made = objects_made, .freed = objects_freed}; }
 
 } // namespace jitney::runtime

@@ -77,6 +77,12 @@ double round_exactly(double value, int64_t digits) {
 }
 JITNEY_NATIVE(round_exactly);
 
+/// The multiplier that stands in for a division; see passes/invariants.cpp.
+uint64_t reciprocal_of(uint64_t divisor, int64_t shift) {
+  return static_cast<uint64_t>((static_cast<unsigned __int128>(1) << (63 + shift)) / divisor) + 1;
+}
+JITNEY_NATIVE(reciprocal_of);
+
 int64_t binary_exponent(double value) {
   int exponent = 0;
   std::frexp(value, &exponent);

@@ -1,0 +1,63 @@
+#include "ir/builder.h"
+#include "passes/loops.h"
+#include "passes/passes.h"
+
+namespace jitney::passes {
+namespace {
+
+using namespace ir;
+
+constexpr int64_t most_iterations = 8;
+/// For all the copies together. Up to four iterations may take more, as a vector would be mostly empty.
+constexpr int64_t most_instructions = 80;
+constexpr int64_t most_instructions_of_few = 320;
+
+bool is_short(const LoopAnalysis& loops, uint32_t loop, int64_t count) {
+  int64_t size = 0;
+  loops.for_each_instruction(loop, [&](const Instruction&) { ++size; });
+  return count <= most_iterations && count * size <= (count <= 4 ? most_instructions_of_few : most_instructions);
+}
+
+/// Puts a copy of one iteration before the loop, as often as it runs. `simplify` does the rest.
+void unroll(Function& function, const Loop& loop, BlockId preheader, int64_t count) {
+  close_region(function, loop.nodes);
+  for (BlockId block : loop.nodes)
+    std::erase_if(function.blocks[block].instructions,
+                  [&](InstructionId id) { return function.instruction(id).op == Op::poll; });
+  std::vector<BlockId> entering{preheader};
+  for (int64_t k = 0; k < count; ++k) {
+    const RegionCopy copy = copy_region(function, loop.nodes, function, [](Value outside) { return outside; });
+    auto retarget = [&](BlockId from, BlockId to) {
+      for (BlockId block : entering)
+        for (Edge& edge : function.blocks[block].edges)
+          if (edge.target == from) edge.target = to;
+    };
+    retarget(loop.header, copy.blocks[0]);
+    entering = copy.blocks;
+    retarget(copy.blocks[0], loop.header);
+    Builder(function, copy.blocks[0]).terminate(Op::jump, {}, {function.blocks[copy.blocks[0]].edges[0]});
+  }
+  Builder(function, loop.header).terminate(Op::jump, {}, {function.blocks[loop.header].edges[1]});
+}
+
+} // namespace
+
+void unroll_short_loops(Function& function) {
+  for (bool changed = true; changed && has_loops(function);) {
+    changed = false;
+    add_preheaders(function);
+    const LoopAnalysis loops(function);
+    std::vector<std::pair<uint32_t, int64_t>> chosen;
+    for (uint32_t loop = 0; loop < loops.loops().size(); ++loop) {
+      const std::optional<CountedLoop>& counted = loops.counted(loop);
+      const std::optional<int64_t> count =
+          counted && function.as_integer(counted->start) == 0 ? function.as_integer(counted->count) : std::nullopt;
+      if (count && loops.loops()[loop].innermost && is_short(loops, loop, *count)) chosen.emplace_back(loop, *count);
+    }
+    for (const auto& [loop, count] : chosen) unroll(function, loops.loops()[loop], loops.preheader(loop), count);
+    changed = !chosen.empty();
+    if (changed) simplify(function);
+  }
+}
+
+} // namespace jitney::passes

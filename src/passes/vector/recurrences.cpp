@@ -1,0 +1,153 @@
+#include "passes/vector/recurrences.h"
+
+#include <algorithm>
+#include <set>
+
+namespace jitney::passes {
+namespace {
+
+using namespace ir;
+
+/// Follows a variable through the loop. What is computed from it, the chain, must serve nothing but its next value.
+class Chain {
+public:
+  Chain(const LoopAnalysis& loops, uint32_t loop, Value variable)
+      : loops_(loops), function_(loops.function), loop_(loop), variable_(variable) {}
+
+  std::optional<Recurrence> classify(Value initial) {
+    for (size_t size = 0; size != members_.size();) {
+      size = members_.size();
+      grow();
+    }
+    loops_.for_each_instruction(loop_, [&](const Instruction& instruction) { examine(instruction); });
+    for (BlockId block : loops_.loops()[loop_].nodes)
+      for (const Edge& edge : function_.blocks[block].edges) examine(edge);
+    if (!is_valid_ || operation_.empty()) return std::nullopt;
+    if (!is_ordered_) return Recurrence{Recurrence::Kind::reduction, variable_, initial, {}, operation_};
+    if (links_.size() > 1 || operation_ != "fadd" || !loops_.loops()[loop_].innermost || members_.size() != 2)
+      return std::nullopt;
+    return Recurrence{Recurrence::Kind::ordered_sum, variable_, initial, {}, operation_, links_[0]};
+  }
+
+private:
+  [[nodiscard]] bool has(Value value) const { return members_.contains(value.id); }
+
+  void grow() {
+    for (BlockId block : loops_.loops()[loop_].nodes) {
+      for (InstructionId id : function_.blocks[block].instructions)
+        if (const Instruction& instruction = function_.instruction(id);
+            std::ranges::any_of(instruction.operands, [&](Value each) { return has(each); }))
+          for (Value result : instruction.results) members_.insert(result.id);
+      for (const Edge& edge : function_.blocks[block].edges)
+        for (size_t k = 0; is_inner(edge) && k < edge.arguments.size(); ++k)
+          if (has(edge.arguments[k])) members_.insert(function_.blocks[edge.target].parameters[k].id);
+    }
+  }
+
+  [[nodiscard]] bool is_inner(const Edge& edge) const {
+    return loops_.forest.contains(loop_, edge.target) && edge.target != loops_.loops()[loop_].header;
+  }
+
+  void examine(const Edge& edge) {
+    if (loops_.forest.contains(loop_, edge.target))
+      for (size_t k = 0; k < edge.arguments.size(); ++k)
+        is_valid_ &= has(edge.arguments[k]) == has(function_.blocks[edge.target].parameters[k]);
+  }
+
+  void note(std::string_view operation, const Instruction& link) {
+    is_valid_ &= operation_.empty() || operation_ == operation;
+    operation_ = operation;
+    links_.push_back(&link);
+  }
+
+  /// `x < best ? x : best`, or its mirror image.
+  void examine_extreme(const Instruction& select) {
+    const Instruction* test = function_.definition(select.operands[0], Op::flt);
+    const Value item = select.operands[1];
+    const Value best = select.operands[2];
+    const bool keeps_least = test && test->operands == std::vector{item, best};
+    is_valid_ &= test && (test->flags & allow_reassociation) && has(best) && !has(item) &&
+                 (keeps_least || test->operands == std::vector{best, item});
+    note(keeps_least ? "flt" : "fgt", select);
+  }
+
+  void examine(const Instruction& instruction) {
+    const auto uses = std::ranges::count_if(instruction.operands, [&](Value each) { return has(each); });
+    if (uses == 0) return;
+    switch (instruction.op) {
+    case Op::select:
+      if (has(instruction.operands[0]))
+        examine_extreme(instruction);
+      else
+        is_valid_ &= uses == 2;
+      return;
+    case Op::flt: return;
+    case Op::sub:
+    case Op::fsub: is_valid_ &= has(instruction.operands[0]); [[fallthrough]];
+    case Op::add:
+    case Op::mul:
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor:
+    case Op::smin:
+    case Op::smax:
+    case Op::umin:
+    case Op::umax:
+    case Op::fadd:
+    case Op::fmul:
+      is_valid_ &= uses == 1 && function_.rep(instruction.result()) == function_.rep(variable_) &&
+                   !is_test(instruction.operands[0]) && !is_test(instruction.operands[1]);
+      is_ordered_ |= is_float(function_.rep(variable_)) && !(instruction.flags & allow_reassociation);
+      return note(info(instruction.op == Op::sub    ? Op::add
+                       : instruction.op == Op::fsub ? Op::fadd
+                                                    : instruction.op)
+                      .name,
+                  instruction);
+    default: is_valid_ = false;
+    }
+  }
+
+  [[nodiscard]] bool is_test(Value value) const { return has(value) && function_.definition(value, Op::flt); }
+
+  const LoopAnalysis& loops_;
+  const Function& function_;
+  uint32_t loop_;
+  Value variable_;
+  std::set<uint32_t> members_{variable_.id};
+  std::vector<const Instruction*> links_;
+  std::string_view operation_;
+  bool is_valid_ = true;
+  bool is_ordered_ = false;
+};
+
+/// What every way round the loop adds to the variable, if that is always the same.
+Value step_of(const LoopAnalysis& loops, uint32_t loop, Value variable) {
+  Value step;
+  for (const LoopAnalysis::Incoming& latch : std::span(loops.incoming(loops.loops()[loop].header)).subspan(1)) {
+    const Instruction* next = loops.function.definition(loops.argument(latch, variable), Op::add);
+    if (!next || next->operands[0] != variable || loops.is_defined_in(next->operands[1], loop) ||
+        (step && step != next->operands[1]))
+      return {};
+    step = next->operands[1];
+  }
+  return loops.function.rep(variable) == Rep::i64 ? step : Value{};
+}
+
+} // namespace
+
+std::optional<std::vector<Recurrence>> find_recurrences(const LoopAnalysis& loops, uint32_t loop) {
+  const BlockId header = loops.loops()[loop].header;
+  std::vector<Recurrence> found;
+  for (Value variable : loops.function.blocks[header].parameters) {
+    const Value initial = loops.argument(loops.incoming(header)[0], variable);
+    if (const Value step = step_of(loops, loop, variable))
+      found.push_back({Recurrence::Kind::induction, variable, initial, step});
+    else if (const std::optional<Recurrence> reduction = Chain(loops, loop, variable).classify(initial))
+      found.push_back(*reduction);
+    else
+      return std::nullopt;
+  }
+  return found;
+}
+
+} // namespace jitney::passes

@@ -1,0 +1,328 @@
+#include "passes/vector/widener.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace jitney::passes {
+namespace {
+
+using namespace ir;
+
+/// How many times an inner loop is taken to run.
+constexpr double assumed_iterations = 8;
+
+bool only_raises(const Function& function, BlockId block) { return function.terminator(block).op == Op::unreachable; }
+
+} // namespace
+
+Widener::Widener(Function& function, const LoopAnalysis& loops, uint32_t loop, std::span<const Recurrence> recurrences,
+                 const Machine& machine, Choices& choices)
+    : Builder(function, function.add_block()), entry(block()), loops_(loops), loop_(loop), recurrences_(recurrences),
+      machine_(machine), choices_(choices) {}
+
+Value Widener::add_parameter(BlockId block, Rep rep, bool is_vector) {
+  const Value parameter = function().add_parameter(block, rep);
+  if (is_vector) {
+    function().set_lanes(parameter, choices_.lanes);
+    report.widest_item = std::max(report.widest_item, byte_size(rep));
+  }
+  return parameter;
+}
+
+/// What the lanes of an accumulator start from. The variable's own initial value is folded in at the end.
+Value Widener::identity_of(const Recurrence& recurrence) {
+  const std::string_view operation = recurrence.operation;
+  if (recurrence.kind == Recurrence::Kind::ordered_sum) return recurrence.initial;
+  if (operation == "fadd" || operation == "fmul")
+    return real_like(recurrence.initial, operation == "fadd" ? -0.0 : 1.0);
+  if (operation == "add" || operation == "bit_xor" || operation == "mul")
+    return integer_like(recurrence.initial, operation == "mul");
+  return recurrence.initial;
+}
+
+void Widener::leave_for_original(Value iterations_done, std::span<const Value> accumulators) {
+  std::vector<Value> arguments;
+  auto accumulator = accumulators.begin();
+  for (const Recurrence& each : recurrences_) {
+    if (each.kind == Recurrence::Kind::induction)
+      arguments.push_back(add(each.initial, mul(iterations_done, each.step)));
+    else if (each.kind == Recurrence::Kind::ordered_sum)
+      arguments.push_back(*accumulator++);
+    else
+      arguments.push_back(emit({.op = Op::reduce,
+                                .flags = allow_reassociation,
+                                .operands = {each.initial, *accumulator++},
+                                .immediate = choices_.lanes,
+                                .text = std::string(each.operation)}));
+  }
+  jump(loops_.loops()[loop_].header, std::move(arguments));
+}
+
+Widener::Outcome Widener::run() {
+  const CountedLoop& counted = *loops_.counted(loop_);
+  const BlockId original = loops_.loops()[loop_].header;
+  const Value total = function().as_integer(counted.start) == 0 ? max(counted.count, i64(0))
+                                                                : sub(max(counted.count, counted.start), counted.start);
+  const Value width = i64(choices_.lanes);
+  const Value chunks = emit(Op::lshr, {choices_.masks_tail ? add(total, i64(choices_.lanes - 1)) : total,
+                                       i64(std::countr_zero(choices_.lanes))});
+
+  const BlockId header = function().add_block();
+  const Value chunk = add_parameter(header, Rep::i64, false);
+  std::vector<Value> arguments{i64(0)};
+  std::vector<Value> accumulators;
+  for (const Recurrence& each : recurrences_)
+    if (each.kind != Recurrence::Kind::induction) {
+      accumulators.push_back(add_parameter(header, rep(each.variable), each.kind == Recurrence::Kind::reduction));
+      arguments.push_back(identity_of(each));
+      values_[each.variable.id] = {accumulators.back()};
+    }
+  jump(header, std::move(arguments));
+  const BlockId body = function().add_block();
+  finished = function().add_block();
+  bail_out_ = function().add_block();
+  move_to(header);
+  terminate(Op::loop, {chunk, chunks}, {{body}, {finished}},
+            function().terminator(original).flags & (bounded | disjoint));
+  move_to(finished);
+  leave_for_original(choices_.masks_tail ? total : mul(chunks, width), accumulators);
+  move_to(bail_out_);
+  leave_for_original(mul(chunk, width), accumulators);
+
+  move_to(body);
+  const Value done = emit(Op::mul, {chunk, width}, exact);
+  tail_ = choices_.masks_tail ? vector_op(Op::first_lanes, {emit(Op::sub, {total, done}, exact)}, Rep::i1) : i1(true);
+  for (const Recurrence& each : recurrences_)
+    if (each.kind == Recurrence::Kind::induction)
+      values_[each.variable.id] = {add(each.initial, mul(done, each.step)), each.step};
+  occupied_ = i1(true);
+  take(function().blocks[original].edges[0], occupied_);
+  widen_body(loop_, occupied_, true);
+  if (outcome_ != Outcome::done || !arrivals_.contains(original))
+    return outcome_ == Outcome::done ? Outcome::impossible : outcome_;
+
+  choices_.delays_stores = !delayed_.empty();
+  for (const DelayedStore& store : std::exchange(delayed_, {})) {
+    predicate_ = store.predicate;
+    widen_access(*store.instruction);
+  }
+  const Arrival next = merge(original);
+  arguments = {emit(Op::add, {chunk, i64(1)}, exact)};
+  for (size_t k = 0; k < recurrences_.size(); ++k) {
+    const Value before = values_[recurrences_[k].variable.id].value;
+    if (recurrences_[k].kind == Recurrence::Kind::reduction)
+      arguments.push_back(select(tail_, spread(next.arguments[k]), before));
+    if (recurrences_[k].kind == Recurrence::Kind::ordered_sum) arguments.push_back(next.arguments[k].value);
+  }
+  jump(header, std::move(arguments));
+  charge(1, 2);
+  return outcome_;
+}
+
+/// The blocks after the header, in an order in which each comes after all that lead to it.
+void Widener::widen_body(uint32_t loop, Value predicate, bool all_lanes_finish) {
+  for (BlockId block : std::span(loops_.loops()[loop].nodes).subspan(1)) {
+    const uint32_t inner = loops_.headed_by(block);
+    if (outcome_ != Outcome::done) return;
+    if ((inner == no_node ? loops_.forest.loop_of(block) : loops_.loops()[inner].parent) != loop ||
+        !arrivals_.contains(block))
+      continue;
+    Arrival arrival = merge(block);
+    if (all_lanes_finish && loops_.always_runs(block, loop)) arrival.predicate = predicate;
+    if (inner != no_node) {
+      weight_ *= assumed_iterations;
+
+      if (loops_.counted(inner) && loops_.has_one_exit(inner) && !choices_.divergent.contains(inner))
+        widen_uniform_loop(inner, arrival);
+      else
+        widen_divergent_loop(inner, arrival);
+
+      weight_ /= assumed_iterations;
+      continue;
+    }
+    predicate_ = arrival.predicate;
+    for (size_t k = 0; k < arrival.arguments.size(); ++k)
+      define(function().blocks[block].parameters[k], arrival.arguments[k]);
+    widen_terminator(block);
+  }
+}
+
+/// Also widens the instructions before it.
+void Widener::widen_terminator(BlockId block) {
+  const std::vector<InstructionId> instructions = function().blocks[block].instructions;
+  for (InstructionId id : std::span(instructions).first(instructions.size() - 1))
+    if (outcome_ == Outcome::done) widen(function().instruction(id));
+  if (outcome_ != Outcome::done) return;
+  const Instruction& terminator = function().terminator(block);
+  const std::vector<Edge> edges = function().blocks[block].edges;
+  if (terminator.op == Op::jump) return take(edges[0], predicate_);
+  if (terminator.op == Op::catch_) {
+    outcome_ = Outcome::impossible;
+    return;
+  }
+  const Value first = spread(terminator.operands[0]);
+  const Value condition = terminator.op == Op::loop ? less(first, spread(terminator.operands[1])) : first;
+  charge(1, 1);
+  for (size_t k = 0; k < 2; ++k) {
+    const bool leaves = !loops_.forest.contains(loop_, edges[k].target);
+    if (!leaves && !(k == 1 && (terminator.flags & likely))) continue;
+    report.ends_early |= leaves && !only_raises(function(), edges[k].target) && !(terminator.flags & likely);
+    bail_out_if(k == 0 ? condition : negate(condition));
+    return take(edges[1 - k], predicate_);
+  }
+  take(edges[0], both(predicate_, condition));
+  take(edges[1], both(predicate_, negate(condition)));
+}
+
+void Widener::take(const Edge& edge, Value predicate) {
+  Arrival arrival{predicate};
+  for (Value argument : edge.arguments) arrival.arguments.push_back(lanes_of(argument));
+  arrivals_[edge.target].push_back(std::move(arrival));
+}
+
+Widener::Arrival Widener::merge(BlockId block) {
+  const std::vector<Arrival> all = std::move(arrivals_.extract(block).mapped());
+  Arrival merged = all[0];
+  for (const Arrival& other : std::span(all).subspan(1)) {
+    for (size_t k = 0; k < merged.arguments.size(); ++k)
+      if (merged.arguments[k] != other.arguments[k]) {
+        if (rep(merged.arguments[k].value) == Rep::ref) outcome_ = Outcome::impossible;
+        merged.arguments[k] = {select(other.predicate, spread(other.arguments[k]), spread(merged.arguments[k]))};
+        charge(0.5, 1);
+      }
+    merged.predicate = either(merged.predicate, other.predicate);
+  }
+  return merged;
+}
+
+void Widener::bail_out_if(Value condition) {
+  const Value happens = any(both(predicate_, condition));
+  if (function().as_integer(happens) == 0) return;
+  if (has_stored_)
+    outcome_ = std::exchange(choices_.delays_stores, true) ? Outcome::impossible : Outcome::choices_changed;
+  report.can_bail_out = true;
+  const BlockId onward = function().add_block();
+  terminate(Op::branch, {negate(happens)}, {{onward}, {bail_out_}}, likely);
+  move_to(onward);
+}
+
+/// Jumps to a new header, which has the loop's variables and then a vector for each of `extra`.
+void Widener::begin_inner_loop(uint32_t loop, const Arrival& entering, std::vector<Value> extra) {
+  const BlockId header = function().add_block();
+  std::vector<Value> arguments = next_round(loop, entering);
+  for (Value variable : function().blocks[loops_.loops()[loop].header].parameters) {
+    if (rep(variable) == Rep::ref) outcome_ = Outcome::impossible;
+    values_[variable.id] = {add_parameter(header, rep(variable), choices_.varying.contains(variable.id))};
+  }
+  for (Value value : extra) add_parameter(header, rep(value), true);
+  arguments.insert(arguments.end(), extra.begin(), extra.end());
+  jump(header, std::move(arguments));
+  move_to(header);
+}
+
+std::vector<Value> Widener::next_round(uint32_t loop, const Arrival& arrival) {
+  std::vector<Value> arguments;
+  for (Value variable : function().blocks[loops_.loops()[loop].header].parameters) {
+    const Lanes& lanes = arrival.arguments[arguments.size()];
+    if (!is_uniform(lanes) && choices_.varying.insert(variable.id).second && values_.contains(variable.id) &&
+        outcome_ == Outcome::done)
+      outcome_ = Outcome::choices_changed;
+    arguments.push_back(spread(lanes));
+  }
+  return arguments;
+}
+
+void Widener::widen_uniform_loop(uint32_t loop, const Arrival& entering) {
+  const CountedLoop& counted = *loops_.counted(loop);
+  const BlockId original = loops_.loops()[loop].header;
+  if (!is_uniform(lanes_of(counted.count)) || !is_uniform(lanes_of(counted.start)) ||
+      function().blocks[original].instructions.size() > 1) {
+    choices_.divergent.insert(loop);
+    return widen_divergent_loop(loop, entering);
+  }
+  const Value count = select(any(entering.predicate), lanes_of(counted.count).value, i64(0));
+  const Value occupied_outside = std::exchange(occupied_, entering.predicate);
+  begin_inner_loop(loop, entering, {});
+  const BlockId header = block();
+  const BlockId body = function().add_block();
+  const BlockId after = function().add_block();
+  terminate(Op::loop, {lanes_of(counted.counter).value, count}, {{body}, {after}},
+            function().terminator(original).flags & bounded);
+  move_to(body);
+  take(function().blocks[original].edges[0], entering.predicate);
+  widen_body(loop, entering.predicate, true);
+  if (outcome_ != Outcome::done) return;
+  jump(header, next_round(loop, merge(original)));
+  charge(1, 1);
+  move_to(after);
+  occupied_ = occupied_outside;
+  take(function().blocks[original].edges[1], entering.predicate);
+}
+
+/// Runs while any lane does. A lane that has left keeps the values that it had then.
+void Widener::widen_divergent_loop(uint32_t loop, const Arrival& entering) {
+  choices_.divergent.insert(loop);
+  const Loop& about = loops_.loops()[loop];
+  std::vector<Edge> exits;
+  auto capture = [&](Value use) {
+    if (loops_.is_defined_in(use, loop)) captured_.emplace(use.id, zero(rep(use)));
+  };
+  for (BlockId block : loops_.loops()[loop_].nodes) {
+    if (!loops_.forest.contains(loop, block))
+      function().for_each_use(block, capture);
+    else
+      for (const Edge& edge : function().blocks[block].edges)
+        if (!loops_.forest.contains(loop, edge.target) && loops_.forest.contains(loop_, edge.target))
+          std::ranges::for_each(exits.emplace_back(edge).arguments, capture);
+  }
+
+  if (!about.innermost || exits.empty()) outcome_ = Outcome::impossible;
+  if (outcome_ != Outcome::done) return;
+  std::vector<Value> extra{both(entering.predicate, tail_)};
+  extra.resize(1 + exits.size(), i1(false));
+  for (const auto& [id, value] : captured_) extra.push_back(value);
+  std::unordered_map<BlockId, std::vector<Arrival>> waiting = std::exchange(arrivals_, {});
+  begin_inner_loop(loop, entering, extra);
+  const BlockId header = block();
+  const std::vector<Value> parameters = function().blocks[header].parameters;
+  std::copy(parameters.end() - std::ssize(extra), parameters.end(), extra.begin());
+  for (size_t k = 1 + exits.size(); auto& [id, value] : captured_) value = extra[k++];
+
+  const Value occupied_outside = std::exchange(occupied_, Value{});
+  predicate_ = extra[0];
+  for (Value variable : function().blocks[about.header].parameters) define(variable, lanes_of(variable));
+  widen_terminator(about.header);
+  widen_body(loop, extra[0], false);
+  if (outcome_ == Outcome::done && !arrivals_.contains(about.header)) outcome_ = Outcome::impossible;
+  if (outcome_ != Outcome::done) return;
+
+  const Arrival again = merge(about.header);
+  std::vector<Value> arguments = next_round(loop, again);
+  arguments.push_back(again.predicate);
+  // Exits to one block arrive there in the order in which they were listed.
+  std::unordered_map<BlockId, size_t> taken;
+  for (size_t k = 0; k < exits.size(); ++k) {
+    const std::vector<Arrival>& there = arrivals_[exits[k].target];
+    const size_t index = taken[exits[k].target]++;
+    if (std::ranges::count(exits, exits[k].target, &Edge::target) != std::ssize(there)) {
+      outcome_ = Outcome::impossible;
+      return;
+    }
+    arguments.push_back(extra[1 + k] = either(extra[1 + k], there[index].predicate));
+  }
+  for (const auto& [id, value] : std::exchange(captured_, {})) {
+    arguments.push_back(value);
+    values_[id] = {value};
+  }
+  const BlockId after = function().add_block();
+  terminate(Op::branch, {vector_op(Op::any_lane, {again.predicate}, Rep::i1)},
+            {{header, std::move(arguments)}, {after}});
+  charge(1, 3);
+  move_to(after);
+  occupied_ = occupied_outside;
+  arrivals_ = std::move(waiting);
+  for (size_t k = 0; k < exits.size(); ++k) take(exits[k], extra[1 + k]);
+}
+
+} // namespace jitney::passes

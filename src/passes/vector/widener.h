@@ -1,0 +1,145 @@
+#pragma once
+
+#include "ir/builder.h"
+#include "passes/aliasing.h"
+#include "passes/passes.h"
+#include "passes/vector/recurrences.h"
+
+#include <set>
+#include <unordered_map>
+
+namespace jitney::passes {
+
+/// What a value of the original loop is across the lanes.
+struct Lanes {
+  /// A vector; or a scalar, which is lane 0's.
+  ir::Value value;
+  /// For a scalar: how much more each lane has than the one before. Absent if they are all the same.
+  ir::Value step;
+
+  bool operator==(const Lanes&) const = default;
+};
+
+/// Emits the vectorised twin of a counted loop, in new blocks that nothing reaches yet.
+///
+/// Branches become masks, and inner loops stay loops. Whatever is unusual, be it a failing check, an exit or an
+/// unlikely branch, is left to the original loop, which takes over at the first lane: so it must be found before the
+/// iteration has stored anything. widener.cpp has the control flow, and lanes.cpp the instructions.
+class Widener : public ir::Builder {
+public:
+  struct Choices {
+    unsigned lanes = 8;
+    /// The last iteration runs under a mask, so the original loop is not needed for a remainder.
+    bool masks_tail = false;
+    /// The parameters of inner loops that are known to differ between lanes.
+    std::set<uint32_t> varying;
+    /// The inner loops that lanes may leave at different times.
+    std::set<uint32_t> divergent;
+    bool delays_stores = false;
+  };
+
+  enum class Outcome : uint8_t { done, impossible, choices_changed };
+
+  struct Report {
+    /// Of one iteration of each loop, in about cycles.
+    double scalar_cost = 0;
+    double vector_cost = 0;
+    unsigned widest_item = 1;
+    /// In vector instructions.
+    unsigned size = 0;
+    bool calls_math = false;
+    bool can_bail_out = false;
+    /// It bails out of ordinary runs, as a search does.
+    bool ends_early = false;
+    bool has_ordered_sum = false;
+  };
+
+  Widener(ir::Function& function, const LoopAnalysis& loops, uint32_t loop, std::span<const Recurrence> recurrences,
+          const Machine& machine, Choices& choices);
+
+  Outcome run();
+
+  Report report;
+  ir::BlockId entry;
+  /// Jumps to the original loop's header with the variables as they are after all that the twin has done.
+  ir::BlockId finished = no_node;
+
+protected:
+  void appended(ir::Instruction& instruction) override;
+
+private:
+  struct Arrival {
+    ir::Value predicate;
+    std::vector<Lanes> arguments;
+  };
+
+  struct DelayedStore {
+    const ir::Instruction* instruction;
+    ir::Value predicate;
+  };
+
+  // Control flow
+  void widen_body(uint32_t loop, ir::Value predicate, bool all_lanes_finish);
+  void widen_terminator(ir::BlockId block);
+  void take(const ir::Edge& edge, ir::Value predicate);
+  Arrival merge(ir::BlockId block);
+  void widen_uniform_loop(uint32_t loop, const Arrival& entering);
+  void widen_divergent_loop(uint32_t loop, const Arrival& entering);
+  void begin_inner_loop(uint32_t loop, const Arrival& entering, std::vector<ir::Value> extra);
+  std::vector<ir::Value> next_round(uint32_t loop, const Arrival& arrival);
+  ir::Value add_parameter(ir::BlockId block, ir::Rep rep, bool is_vector);
+  ir::Value identity_of(const Recurrence& recurrence);
+  void leave_for_original(ir::Value iterations_done, std::span<const ir::Value> accumulators);
+  void bail_out_if(ir::Value condition);
+
+  // Instructions
+  void widen(const ir::Instruction& instruction);
+  void widen_check(const ir::Instruction& instruction);
+  void widen_arithmetic(const ir::Instruction& instruction);
+  std::optional<Lanes> as_linear(const ir::Instruction& instruction);
+  void widen_access(const ir::Instruction& instruction);
+  void define(ir::Value original, Lanes lanes);
+  [[nodiscard]] Lanes lanes_of(ir::Value original) const;
+  [[nodiscard]] bool is_uniform(const Lanes& lanes) const { return !lanes.step && function()[lanes.value].lanes == 1; }
+  /// A vector, or a scalar that all lanes share.
+  ir::Value spread(const Lanes& lanes);
+  ir::Value spread(ir::Value original) { return spread(lanes_of(original)); }
+  ir::Value vector_op(ir::Op op, std::vector<ir::Value> operands, ir::Rep result);
+  /// Whether the predicate holds for any lane that is in use.
+  ir::Value any(ir::Value predicate);
+  void charge(double scalar, double vector);
+
+  const LoopAnalysis& loops_;
+  uint32_t loop_;
+  std::span<const Recurrence> recurrences_;
+  const Machine& machine_;
+  Choices& choices_;
+  Outcome outcome_ = Outcome::done;
+
+  std::unordered_map<uint32_t, Lanes> values_;
+  std::unordered_map<ir::BlockId, std::vector<Arrival>> arrivals_;
+  /// In a divergent loop: the last value that each lane gave to what is used after it.
+  std::map<uint32_t, ir::Value> captured_;
+  /// Of the block being widened, without the tail's mask.
+  ir::Value predicate_;
+  /// A predicate that is known to hold for some lane.
+  ir::Value occupied_;
+  ir::Value tail_;
+  ir::BlockId bail_out_ = no_node;
+  bool has_stored_ = false;
+  std::vector<DelayedStore> delayed_;
+  /// How often the code being widened runs, for each iteration.
+  double weight_ = 1;
+
+public:
+  /// For each access, in order: by how many bytes its address differs from lane to lane. Absent if irregularly.
+  std::vector<std::pair<Access, ir::Value>> steps;
+};
+
+/// An i1, computed in the builder's block before the loop: the twin's order of loads and stores gives the same result
+/// as the original's.
+ir::Value order_is_harmless(ir::Builder& builder, const LoopAnalysis& loops, uint32_t loop,
+                            std::span<const Recurrence> recurrences,
+                            std::span<const std::pair<Access, ir::Value>> steps, const Widener::Choices& choices);
+
+} // namespace jitney::passes
