@@ -76,7 +76,8 @@ def race(names, fastmath):
             f"{theirs[what] * 1e3:10.2f}{ours[what] * 1e3:10.2f}{theirs[what] / ours[what]:9.2f}x" for what in TIMES
         )
         print(f"{family:16}{name:22}{problem or '  '.join(cells)}", flush=True)
-    for family, rows in (ratios | {"all": [row for rows in ratios.values() for row in rows]}).items():
+    ratios["all"] = [row for each in ratios.values() for row in each]
+    for family, rows in ratios.items():
         means = (
             f"{what} {statistics.geometric_mean(column):.2f}x (worst {min(column):.2f}x)"
             for what, column in zip(TIMES, zip(*rows, strict=True), strict=False)
