@@ -11,14 +11,15 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _TYPE_NAMES = """
-    b1 bool_ boolean byte c8 c16 char complex64 complex128 double f4 f8 float32 float64 i1 i2 i4 i8 int8 int16 int32
-    int64 int_ intc intp long_ longlong none optional short size_t ssize_t u1 u2 u4 u8 uchar uint uint8 uint16 uint32
-    uint64 uintc uintp ulong ulonglong ushort void
+    b1 bool_ boolean byte c8 c16 char complex64 complex128 double f4 f8 float16 float32 float64 i1 i2 i4 i8 int8 int16
+    int32 int64 int_ intc intp long_ longlong none optional short size_t ssize_t u1 u2 u4 u8 uchar uint uint8 uint16
+    uint32 uint64 uintc uintp ulong ulonglong ushort void
 """.split()
 
 #: The names that cost an import, by their module. They load on first use.
 _LAZY = {
     "jitney.core.types": [*_TYPE_NAMES, "typeof", "from_dtype"],
+    "jitney.core.ufuncs": ["guvectorize", "vectorize"],
     "jitney.core.errors": [
         "NumbaDeprecationWarning",
         "NumbaError",

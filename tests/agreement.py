@@ -23,6 +23,8 @@ def assert_same(got, want, ulps=0):
         assert type(got) is type(want) and len(got) == len(want), f"{got!r} != {want!r}"
         for got_item, want_item in zip(got, want, strict=True):
             assert_same(got_item, want_item, ulps)
+    elif isinstance(want, np.datetime64 | np.timedelta64):
+        assert repr(got) == repr(want)
     elif isinstance(want, dict):
         assert_same(list(got.items()), list(want.items()), ulps)
     elif isinstance(want, float | complex | np.inexact):
@@ -33,7 +35,7 @@ def assert_same(got, want, ulps=0):
         for a, b in ((got.real, want.real), (got.imag, want.imag)):
             assert repr(a) == repr(b) or (ulps and abs(a - b) <= 2 * ulps * float(eps) * scale), f"{got!r} != {want!r}"
     else:
-        want = want.item() if isinstance(want, np.integer | np.bool_) and not isinstance(want, np.timedelta64) else want
+        want = want.item() if isinstance(want, np.integer | np.bool_) else want
         assert type(got) is type(want) and got == want, f"{got!r} != {want!r}"
 
 

@@ -38,3 +38,20 @@ def _position(loops: list[str], wanted: str) -> int:
         if spelling in loops:
             return loops.index(spelling)
     return -1
+
+
+def is_reorderable(ufunc: Any) -> bool:
+    """Whether a reduction may take its items in any order, and so along several axes."""
+    from jitney._core import ufuncs
+
+    if definition := ufuncs.definition_of(ufunc):
+        return bool(definition.is_reorderable)
+    return ufunc.identity is not None or ufunc.__name__ in ("fmax", "fmin", "maximum", "minimum")
+
+
+def kernel_of(ufunc: Any) -> Any:
+    """The compiled function behind a ufunc that Jitney made, or None."""
+    from jitney._core import ufuncs
+
+    definition = ufuncs.definition_of(getattr(ufunc, "ufunc", ufunc))
+    return definition and definition.kernel

@@ -7,9 +7,13 @@ import numpy as np
 from jitney.core.overloads import implements
 
 
+def _is_number(x: Any) -> bool:
+    return np.isscalar(x)
+
+
 def _operand(x: Any) -> Any:
     """A sequence as an array. A number stays one, and a Python number stays weak."""
-    return x if np.isscalar(x) else np.asarray(x)
+    return x if _is_number(x) else np.asarray(x)
 
 
 def _inexact(x: Any) -> Any:
@@ -18,7 +22,7 @@ def _inexact(x: Any) -> Any:
 
 def _where(condition: Any, x: Any, y: Any) -> Any:
     """Gives a scalar where `np.where` gives a 0-d array."""
-    return (x if condition else y) if np.isscalar(condition) else np.where(condition, x, y)
+    return (x if condition else y) if _is_number(condition) else np.where(condition, x, y)
 
 
 @implements(np.angle)
@@ -37,7 +41,7 @@ def _isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bo
 @implements(np.allclose)
 def _allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False) -> bool:
     close = _isclose(a, b, rtol, atol, equal_nan)
-    return bool(close if np.isscalar(close) else close.all())
+    return bool(close if _is_number(close) else close.all())
 
 
 def _finite(x: Any, nan: Any, posinf: Any, neginf: Any) -> Any:
@@ -50,7 +54,7 @@ def _finite(x: Any, nan: Any, posinf: Any, neginf: Any) -> Any:
 @implements(np.nan_to_num)
 def _nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
     given = _operand(x)
-    if np.isscalar(given):
+    if _is_number(given):
         if given.dtype.kind == "c":
             parts = _finite(given.real, nan, posinf, neginf), _finite(given.imag, nan, posinf, neginf)
             return given.dtype.type(complex(*parts))

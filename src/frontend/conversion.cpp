@@ -4,6 +4,7 @@
 #include "frontend/family.h"
 #include "frontend/numbers/half.h"
 #include "frontend/operations.h"
+#include "frontend/times/time.h"
 #include "support/text.h"
 
 namespace jitney::frontend {
@@ -105,6 +106,7 @@ ir::Value fits_double(Emitter& e, const Value& integer) {
 Value cast_number(Emitter& e, const Value& number, const Type& to) {
   if (number.type == to) return number;
   if (to->family) return to->family->convert(e, number, to);
+  if (is_time(number.type)) return cast_number(e, {types::int64(), number.leaves}, to);
   const Rep rep = to->leaves[0];
   if (is_half(to))
     return {to, {round_to_half(e, to_real(e, number, e.rep(number.leaf()) == Rep::f64 ? Rep::f64 : rep))}};

@@ -1,5 +1,6 @@
 #include "python/type_class.h"
 
+#include "frontend/arrays/items.h"
 #include "frontend/promotion.h"
 #include "python/arrays.h"
 #include "python/values.h"
@@ -14,7 +15,7 @@ using frontend::Layout;
 namespace types = frontend::types;
 
 Type make_array(const Type& dtype, unsigned rank, const std::string& layout, bool is_writable) {
-  if (!is_number(dtype)) throw nb::type_error("the items of an array must be numbers");
+  if (!is_item(dtype)) throw nb::type_error("the items of an array must be numbers");
   if (rank > frontend::max_rank) throw nb::value_error("an array has too many dimensions");
   return types::array(dtype, rank,
                       layout == "C"   ? Layout::c

@@ -37,6 +37,7 @@ from jitney.core.types.containers import (
 )
 from jitney.core.types.native import from_dtype, from_native, typeof
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral, Number
+from jitney.core.types.times import NPDatetime, NPTimedelta
 
 boolean = bool_ = b1 = Boolean("bool")
 int8 = i1 = char = Integer("int8")
@@ -47,6 +48,7 @@ uint8 = u1 = byte = uchar = Integer("uint8")
 uint16 = u2 = ushort = Integer("uint16")
 uint32 = u4 = uintc = Integer("uint32")
 uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = Integer("uint64")
+float16 = Float("float16")
 float32 = f4 = Float("float32")
 float64 = f8 = double = Float("float64")
 complex64 = c8 = Complex("complex64")
@@ -66,4 +68,5 @@ number_domain = integer_domain | real_domain | complex_domain
 #: What a signature that is given as a string may call.
 CONSTRUCTORS = frozenset(
     {"Array", "DictType", "List", "ListType", "Set", "SetType", "Omitted", "Optional", "Tuple", "UniTuple", "optional"}
+    | {"NPDatetime", "NPTimedelta"}
 )

@@ -10,6 +10,7 @@ from jitney.core.types import compound, containers
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Opaque, Type
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
+from jitney.core.types.times import NPDatetime, NPTimedelta
 
 _NUMBER_CLASSES: dict[str, type[Type]] = {"b": Boolean, "i": Integer, "u": Integer, "f": Float, "c": Complex}
 
@@ -22,6 +23,8 @@ def _container(native: Any) -> Type:
 #: By the name that the type's methods have in the compiler's library.
 WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "number": lambda native: _NUMBER_CLASSES[str(native)[0]](str(native)),
+    "datetime64": NPDatetime.from_native,
+    "timedelta64": NPTimedelta.from_native,
     "NoneType": lambda native: compound.NoneType(),
     "never": lambda native: compound.NoneType(),
     "ndarray": lambda native: Array(from_native(native.items[0]), native.rank, native.layout, not native.is_writable),

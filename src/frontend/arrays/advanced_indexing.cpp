@@ -251,6 +251,28 @@ const LibraryPart advanced_indexing([](Library& library) {
 
 } // namespace
 
+void update_items(Emitter& e, const Array& array, const Value& index, const Value& values,
+                  FunctionRef<Value(Args)> update) {
+  const std::vector<Value> parts = index_parts(index);
+  std::optional<ParsedIndex> parsed = parse(e, array, parts);
+  if (const std::optional<Array> view = parsed ? std::nullopt : view_by_index(e, array, parts)) parsed = {*view};
+  if (!parsed) e.refuse(cat("cannot index an array with ", describe(index.type)));
+  array.require_writable(e);
+  for (Picker& picker : parsed->pickers)
+    if (!is_mask(picker.array)) picker.array = safe_from(e, picker.array, array);
+  const Value operand = values ? safe_from(e, values, array) : values;
+  const Addresses addresses(e, *parsed);
+  std::optional<Reader> reader;
+  if (operand) reader = assigned_items(e, operand.type->items[0], addresses.shape, operand);
+  for_each_index(e, addresses.shape, Layout::c, [&](Indexes indexes) {
+    const Array block = addresses.block(e, indexes);
+    const Indexes inner = indexes.subspan(addresses.outer_rank());
+    std::vector<Value> items{block.load(e, inner)};
+    if (reader) items.push_back((*reader)(e, indexes));
+    block.store(e, inner, update(items));
+  });
+}
+
 ir::Value wrapped_position(Emitter& e, const Value& index, ir::Value extent) {
   const ir::Value given = cast_number(e, index, types::int64()).leaf();
   return index.type->is_signed ? e.emit(Op::wrap_index, {given, extent}) : given;

@@ -15,4 +15,9 @@ ir::Value wrapped_position(Emitter& e, const Value& index, ir::Value extent);
 /// for all indexes.
 Value compress(Emitter& e, const Reader& mask, const Type& dtype, FunctionRef<Value(Indexes)> item);
 
+/// Replaces each item that the index selects, once for each time that it is selected. `update` gets the item and, if
+/// there are `values`, the one that broadcasts to it.
+void update_items(Emitter& e, const Array& array, const Value& index, const Value& values,
+                  FunctionRef<Value(std::span<const Value>)> update);
+
 } // namespace jitney::frontend

@@ -2,6 +2,7 @@
 
 #include "frontend/conversion.h"
 #include "frontend/family.h"
+#include "frontend/times/time.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -21,7 +22,8 @@ Type common_item_type(Emitter& e, const Type& a, const Type& b) {
 
 Value cast_item(Emitter& e, const Value& item, const Type& dtype) {
   if (item.type == dtype) return item;
-  return is_number(item.type) && is_number(dtype) ? cast_number(e, item, dtype) : convert_to_declared(e, item, dtype);
+  auto is_count = [](const Type& type) { return is_number(type) || is_time(type); };
+  return is_count(item.type) && is_count(dtype) ? cast_number(e, item, dtype) : convert_to_declared(e, item, dtype);
 }
 
 } // namespace jitney::frontend

@@ -3,6 +3,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/times/time.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
@@ -13,6 +14,7 @@
 namespace jitney::frontend {
 namespace {
 
+bool is_ufunc(Emitter& e, const HostRef& object) { return bool(e.host.attribute(object, "resolve_dtypes")); }
 bool is_python_int(const Value& value) { return value.is(Kind::integer) && value.type->origin == Origin::python; }
 bool is_huge_int(const Value& value) { return value.is(Kind::constant) && value.type->text == "int"; }
 
@@ -128,7 +130,7 @@ Value as_ufunc_operand(Emitter& e, const Value& given) {
   if (value.is(Kind::enumeration) && value.type->is_signed) return as_plain_number(e, value);
   if (static_items(value) || value.is(Kind::range) || class_name(value.type) == "list")
     return as_ufunc_operand(e, call_library(e, "numpy.asarray", {{value}}));
-  return is_number(item_type(value)) ? value : Value{};
+  return is_number(item_type(value)) || is_time(item_type(value)) ? value : Value{};
 }
 
 Value cast_operand(Emitter& e, const Value& operand, const Type& to) {
@@ -206,8 +208,11 @@ Value apply_ufunc(Emitter& e, const std::string& name, std::vector<Value> operan
 
 Value try_ufunc(Emitter& e, const Value& callee, const Arguments& arguments) {
   const HostRef& object = callee.type->object;
-  if (!e.host.attribute(object, "resolve_dtypes")) return {};
-  if (e.constant(e.host.attribute(object, "signature")).is_given()) return {};
+  if (const HostRef self = e.host.attribute(object, "__self__"); self && is_ufunc(e, self))
+    return call_ufunc_method(e, Ufunc(e, e.constant(self)), callee.type->text, arguments);
+  if (!is_ufunc(e, object)) return {};
+  const bool is_generalized = e.constant(e.host.attribute(object, "signature")).is_given();
+  if (is_generalized && !evaluate(e, "jitney.core.ufunc_loops.kernel_of", {&callee, 1}).is_given()) return {};
   const Ufunc ufunc(e, callee);
   const std::string name = describe(callee.type);
   const size_t given = arguments.positional.size();
@@ -223,7 +228,11 @@ Value try_ufunc(Emitter& e, const Value& callee, const Arguments& arguments) {
     options.out = named[0].is(Kind::tuple) ? named[0].items() : std::vector{named[0]};
     if (options.out.size() != ufunc.outputs) e.refuse(cat(name, "() needs ", ufunc.outputs, " array(s) in out="));
   }
-  return call_ufunc(e, ufunc, {arguments.positional.begin(), first_output}, std::move(options));
+  std::vector<Value> operands(arguments.positional.begin(), first_output);
+  if (!is_generalized) return call_ufunc(e, ufunc, std::move(operands), std::move(options));
+  if (arguments.keywords.size() > bool(named[0])) e.refuse(cat(name, "() takes no keyword but out= in compiled code"));
+  operands.insert(operands.end(), options.out.begin(), options.out.end());
+  return call_generalized(e, ufunc, std::move(operands));
 }
 
 } // namespace jitney::frontend

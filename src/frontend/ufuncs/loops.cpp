@@ -3,6 +3,7 @@
 #include "frontend/ufuncs/loops.h"
 
 #include "frontend/conversion.h"
+#include "frontend/times/time.h"
 #include "support/text.h"
 
 #include <array>
@@ -53,7 +54,12 @@ UfuncLoop resolve_loop(Emitter& e, const Ufunc& ufunc, const LoopRequest& reques
     (loop.inputs.size() < ufunc.inputs ? loop.inputs : loop.outputs).push_back(dtype.type->items[0]);
   }
   if (answer[2].is_given()) e.check(e.i1(false), "TypeError", answer[2].type->text);
-  find_kernel(loop);
+  if (ufunc.name.empty())
+    find_user_kernel(e, ufunc, loop);
+  else if (is_time(loop.inputs.front()) || is_time(loop.inputs.back()))
+    find_time_kernel(loop);
+  else
+    find_kernel(loop);
   if (!loop.kernel && loop.index < 0)
     e.refuse(cat(describe(ufunc.object.type), " has no inner loop for these types that compiled code can call"));
   return loop;

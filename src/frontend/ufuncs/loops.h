@@ -35,6 +35,9 @@ UfuncLoop resolve_loop(Emitter& e, const Ufunc& ufunc, const LoopRequest& reques
 
 /// Gives the loop its kernel, if the table has one.
 void find_kernel(UfuncLoop& loop);
+void find_time_kernel(UfuncLoop& loop);
+/// The same, if `vectorize` made the ufunc.
+void find_user_kernel(Emitter& e, const Ufunc& ufunc, UfuncLoop& loop);
 
 /// Runs the ufunc's own inner loop over the broadcast operands. Gives each output.
 std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args operands);
@@ -49,6 +52,10 @@ struct UfuncOptions {
 };
 
 Value call_ufunc(Emitter& e, const Ufunc& ufunc, std::vector<Value> operands, UfuncOptions options = {});
+/// Absent for an unknown name.
+Value call_ufunc_method(Emitter& e, const Ufunc& ufunc, const std::string& name, const Arguments& arguments);
+/// For a ufunc that `guvectorize` made. `given` are the inputs, then any outputs.
+Value call_generalized(Emitter& e, const Ufunc& ufunc, std::vector<Value> given);
 
 /// Raises where NumPy would for the values of these operands, so that the kernel need not.
 void check_operands(Emitter& e, const UfuncLoop& loop, Args operands, const Value& where = {});

@@ -1,4 +1,4 @@
-// Python's operators on arrays are NumPy's ufuncs.
+// Python's operators on arrays, datetimes and timedeltas are NumPy's ufuncs.
 
 #include "frontend/operations.h"
 #include "frontend/ufuncs/loops.h"
@@ -51,7 +51,9 @@ void add_operators(Library& library, const std::string& owner) {
   }
 }
 
-const LibraryPart operators([](Library& library) { add_operators(library, "ndarray"); });
+const LibraryPart operators([](Library& library) {
+  for (const char* owner : {"ndarray", "datetime64", "timedelta64"}) add_operators(library, owner);
+});
 
 } // namespace
 } // namespace jitney::frontend

@@ -1,11 +1,8 @@
 // Runs the inner loop of any ufunc for compiled code.
 
 #include "python/errors.h"
-#include "python/numpy_api.h"
+#include "python/ufuncs/ufunc_api.h"
 #include "runtime/natives.h"
-
-#define NO_IMPORT_UFUNC
-#include <numpy/ufuncobject.h>
 
 #include <algorithm>
 #include <array>

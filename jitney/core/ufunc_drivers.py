@@ -1,0 +1,65 @@
+"""The loop around the kernel of a user's ufunc, written out for one pattern of strides.
+
+A pattern has a letter for each operand:
+
+    c  contiguous                 s  the same item or core array at every step
+    a  any strides                r  the running total of a reduction
+    d  any strides, and a step may read what an earlier one wrote
+"""
+
+from __future__ import annotations
+
+import os
+
+from jitney import _core, lib
+from jitney.core.dispatcher import Dispatcher
+from jitney.core.special import prange
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+#: A file of the library is left out of errors and tracebacks.
+_FILENAME = os.path.join(os.path.dirname(lib.__file__), "<ufunc loop>")
+
+
+class Operand:
+    """`rank` is that of its core. A kernel may take a core without dimensions as an array of one item."""
+
+    def __init__(self, item: Any, rank: int, is_array: bool, is_writable: bool) -> None:
+        self.item, self.rank, self.is_array, self.is_writable = item, rank, is_array, is_writable
+
+    def parameter(self, letter: str) -> Any:
+        rank = self.rank + (letter not in "sr")
+        return _core.Type.array(self.item.native, rank, "A" if letter in "ad" else "C", self.is_writable)
+
+    def text(self, name: str, letter: str) -> tuple[str, str]:
+        """A statement for before the loop, and the kernel's argument."""
+        needs_axis = self.is_array and self.rank == 0
+        if letter in "sr":
+            return f"{name}_ = {name}[{'None' if needs_axis else '()' if self.rank == 0 else '...'}]", f"{name}_"
+        return "pass", f"{name}[i, None]" if needs_axis else f"{name}[i]"
+
+
+def make_driver(
+    kernel: Dispatcher, operands: Sequence[Operand], returns_output: bool, is_parallel: bool, pattern: str
+) -> tuple[Dispatcher, list[Any]]:
+    """A function of the operands' arrays, and their types."""
+    names = [f"a{k}" for k in range(len(operands))]
+    before, arguments = zip(*map(Operand.text, operands, names, pattern), strict=True)
+    is_reduction = pattern[0] == "r"
+    is_parallel = is_parallel and not is_reduction and pattern[0] != "d"
+    if returns_output:
+        step = f"{arguments[0 if is_reduction else -1]} = kernel({', '.join(arguments[:-1])})"
+    else:
+        step = f"kernel({', '.join(arguments)})"
+    lines = [
+        *before,
+        f"for i in {'prange' if is_parallel else 'range'}(len({names[1 if is_reduction else -1]})): {step}",
+        "a2[()] = a0_" if is_reduction else "pass",
+    ]
+    namespace: dict[str, Any] = {"kernel": kernel, "prange": prange}
+    exec(compile(f"def loop({', '.join(names)}):\n " + "\n ".join(lines), _FILENAME, "exec"), namespace)
+    driver = Dispatcher(namespace["loop"], {"boundscheck": False, "parallel": is_parallel})
+    return driver, list(map(Operand.parameter, operands, pattern))

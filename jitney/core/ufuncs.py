@@ -1,0 +1,223 @@
+"""`vectorize` and `guvectorize`."""
+
+from __future__ import annotations
+
+import functools
+import re
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from jitney import _core
+from jitney._core import ufuncs as _native
+from jitney.core import types
+from jitney.core.dispatcher import Dispatcher
+from jitney.core.signatures import as_signature
+from jitney.core.ufunc_drivers import Operand, make_driver
+
+
+class _Definition:
+    """What stands behind a ufunc. It does not refer to the ufunc, which owns it."""
+
+    def __init__(self, function: Any, target: str, options: dict[str, Any]) -> None:
+        self.function = function.py_func if isinstance(function, Dispatcher) else function
+        if not isinstance(self.function, FunctionType):
+            raise TypeError(f"only a Python function can become a ufunc, not {type(function).__name__!r}")
+        if target not in ("cpu", "parallel"):
+            raise ValueError(f"target must be 'cpu' or 'parallel', not {target!r}")
+        inherited = function.targetoptions if isinstance(function, Dispatcher) else {}
+        self.kernel = Dispatcher(self.function, {"error_model": "numpy", "inline": "always", **inherited, **options})
+        self.is_parallel = target == "parallel"
+        self.is_reorderable = False
+        self.arity = self.function.__code__.co_argcount
+        #: By the dtypes of all operands: the maker of the loop's drivers.
+        self.loops: dict[tuple[Any, ...], Any] = {}
+
+    def make_ufunc(self, outputs: int, layout: str | None, identity: Any) -> Any:
+        self.is_reorderable = identity is not None
+        if isinstance(identity, str) and identity == "reorderable":
+            identity = None
+        if not (identity is None or isinstance(identity, int | float | complex | np.number | np.bool_)):
+            raise ValueError(f"identity must be a number, 'reorderable' or None, not {identity!r}")
+        inputs = self.arity - (outputs if layout else 0)
+        if inputs < 1:
+            raise TypeError(f"{self.function.__name__}() needs at least one input to become a ufunc")
+        name, documentation = self.function.__name__, self.function.__doc__ or ""
+        ufunc = _native.make(self, name, documentation, inputs, outputs, layout, identity, self.is_reorderable)
+        # Ufuncs take attributes since NumPy 2.2. These let pickle find it by name.
+        if hasattr(ufunc, "__dict__"):
+            for attribute in ("__module__", "__qualname__", "__doc__"):
+                vars(ufunc)[attribute] = getattr(self.function, attribute)
+            vars(ufunc).update(__wrapped__=self.function, py_func=self.function, ufunc=ufunc)
+        return ufunc
+
+    def add_loop(self, ufunc: Any, operands: list[Operand]) -> tuple[Any, ...]:
+        for operand in operands:
+            if not isinstance(operand.item, types.Number | types.Boolean):
+                raise TypeError(f"the operands of {ufunc.__name__}() must be numbers, not {operand.item}")
+        dtypes = tuple(operand.item.numpy_dtype for operand in operands)
+        drivers = functools.partial(make_driver, self.kernel, operands, not ufunc.signature, self.is_parallel)
+        if self.loops.setdefault(dtypes, drivers) is drivers:
+            _native.add_loop(ufunc, "".join(chr(dtype.num) for dtype in dtypes), drivers)
+        return dtypes
+
+
+class _Elementwise(_Definition):
+    def __init__(self, function: Any, signatures: list[Any], identity: Any, target: str, options: Any) -> None:
+        super().__init__(function, target, options)
+        self.signatures, self.identity = list(map(as_signature, signatures)), identity
+        self._watched: set[type] = set()
+
+    def build(self) -> Any:
+        ufunc = self.make_ufunc(1, None, self.identity)
+        self.kernel.declare(self.signatures)
+        for signature in self.signatures:
+            self._add(ufunc, signature.args)
+        if not self.signatures:
+            _native.add_promoter(ufunc, (None,) * ufunc.nargs)
+        return ufunc
+
+    def _add(self, ufunc: Any, items: Any) -> tuple[Any, ...]:
+        result = types.from_native(_core.result_type(self.kernel, [item.native for item in items]))
+        operands = [Operand(item, 0, False, False) for item in items] + [Operand(result, 0, False, True)]
+        return self.add_loop(ufunc, operands)
+
+    def promote(self, ufunc: Any, classes: list[Any]) -> tuple[Any, ...]:
+        """The dtypes of the loop for operands of these scalar classes. NumPy leaves the first out for a reduction."""
+        given = [each or classes[1] for each in classes[: ufunc.nin]]
+        try:
+            items = [types.from_dtype(each) for each in given]
+        except ValueError as error:
+            raise TypeError(f"{ufunc.__name__}(): {error}") from None
+        dtypes = self._add(ufunc, items)
+        if classes[0] is None and dtypes[2] != dtypes[0]:
+            dtypes = self._add(ufunc, [types.from_dtype(dtypes[2])] * 2)
+        if ufunc.nin == 2 and (second := type(dtypes[1])) not in self._watched:
+            # NumPy would take any loop with this second input for a reduction, and so make the result depend on the
+            # calls that came before. A promoter that fits as well makes it ask.
+            self._watched.add(second)
+            _native.add_promoter(ufunc, (None, second, None))
+        return dtypes
+
+
+class _Generalized(_Definition):
+    def __init__(self, function: Any, layout: str, writable: Any, target: str, options: Any) -> None:
+        super().__init__(function, target, options)
+        self.layout = "".join(layout.split())
+        core = r"\((?:\w+(?:,\w+)*)?\)"
+        if not re.fullmatch(f"{core}(,{core})*->{core}(,{core})*", self.layout):
+            raise ValueError(f"a layout is like '(m,n),(n)->(m)', not {layout!r}")
+        #: The names of each operand's core dimensions.
+        self.cores = tuple(tuple(re.findall(r"\w+", each)) for each in re.findall(core, self.layout))
+        self.inputs = self.layout.partition("->")[0].count("(")
+        if len(self.cores) != self.arity:
+            raise TypeError(f"the layout has {len(self.cores)} operands, but the function has {self.arity} parameters")
+        names = self.function.__code__.co_varnames[: self.inputs]
+        if unknown := [each for each in writable if each not in names and each not in range(self.inputs)]:
+            raise ValueError(f"writable_args must name inputs, not {unknown}")
+        self.writable = {names.index(each) if isinstance(each, str) else each for each in writable}
+
+    def build(self, signatures: list[Any], identity: Any) -> Any:
+        ufunc = self.make_ufunc(self.arity - self.inputs, self.layout, identity)
+        for position in self.writable:
+            _native.allow_writing(ufunc, position)
+        for signature in map(as_signature, signatures):
+            if signature.return_type not in (None, types.void) or len(signature.args) != self.arity:
+                raise TypeError(f"the signature {signature} must list all {self.arity} operands, and return nothing")
+            self.add(ufunc, signature.args)
+        return ufunc
+
+    def add(self, ufunc: Any, declared: Any) -> tuple[Any, ...]:
+        operands, parameters = [], []
+        for k, (each, core) in enumerate(zip(declared, self.cores, strict=True)):
+            is_array = isinstance(each, types.Array)
+            if (each.ndim if is_array else 0) not in ([len(core)] if core else [1] if k >= self.inputs else [0, 1]):
+                raise TypeError(f"{each} does not fit operand {k} of {self.layout}; an output is always an array")
+            is_writable = k >= self.inputs or k in self.writable
+            operands.append(Operand(each.dtype if is_array else each, len(core), is_array, is_writable))
+            parameters.append((each.copy(layout="C", readonly=not is_writable) if is_array else each).native)
+        _core.result_type(self.kernel, parameters)
+        return self.add_loop(ufunc, operands)
+
+
+class GUFunc:
+    """A generalized ufunc without signatures. Only its outputs can tell their dtypes, so each call passes them."""
+
+    def __init__(self, definition: _Generalized, ufunc: Any) -> None:
+        functools.update_wrapper(self, definition.function)
+        self._definition, self.ufunc = definition, ufunc
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        out = options.get("out", ())
+        operands = (*args, *(out if isinstance(out, tuple) else (out,)))
+        dtypes = tuple(
+            (each if hasattr(each, "dtype") else np.asarray(each)).dtype for each in operands if each is not None
+        )
+        return self.ufunc(*args, signature=tuple(map(type, self.loop_for(dtypes))), **options)
+
+    def loop_for(self, dtypes: tuple[Any, ...]) -> tuple[Any, ...]:
+        definition = self._definition
+        if dtypes in definition.loops:
+            return dtypes
+        if sum(each is not None for each in dtypes) != self.ufunc.nargs:
+            raise TypeError(f"{self.ufunc.__name__}() has no signatures, so it needs all its inputs and outputs")
+        declared = []
+        for k, (dtype, core) in enumerate(zip(dtypes, definition.cores, strict=True)):
+            item = types.from_dtype(dtype.newbyteorder("="))
+            declared.append(types.Array(item, len(core) or 1, "A") if core or k >= definition.inputs else item)
+        return definition.add(self.ufunc, declared)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.ufunc, name)
+
+    def __reduce__(self) -> str:
+        return self._definition.function.__qualname__
+
+
+def _as_list(signatures: Any) -> list[Any]:
+    is_one = isinstance(signatures, str | types.Signature) or (
+        isinstance(signatures, tuple) and signatures and isinstance(signatures[0], types.Type)
+    )
+    return [signatures] if is_one else list(signatures or ())
+
+
+def vectorize(ftylist_or_function: Any = (), *, identity: Any = None, target: str = "cpu", **options: Any) -> Any:
+    """Make a NumPy ufunc of a function of numbers.
+
+    With signatures, a call takes the first one that its arguments can safely be cast to. Without, a loop is compiled
+    for each new combination of dtypes. `identity` is a number, or "reorderable", and lets `reduce` take several axes.
+    The other options are those of `jit`.
+    """
+    if isinstance(ftylist_or_function, FunctionType | Dispatcher):
+        return _Elementwise(ftylist_or_function, [], identity, target, options).build()
+    signatures = _as_list(ftylist_or_function)
+    return lambda function: _Elementwise(function, signatures, identity, target, options).build()
+
+
+def guvectorize(*args: Any, identity: Any = None, target: str = "cpu", writable_args: Any = (), **options: Any) -> Any:
+    """Make a generalized NumPy ufunc of a function that fills its output arrays.
+
+    It takes signatures and a layout such as "(n),()->(n)", or the layout alone. The inputs are read-only, but for
+    those that `writable_args` lists by name or position. The other options are those of `jit`.
+    """
+    if len(args) not in (1, 2) or not isinstance(args[-1], str):
+        raise TypeError("guvectorize() takes signatures and a layout, or a layout alone")
+    signatures = _as_list(args[0]) if len(args) == 2 else []
+
+    def decorate(function: Any) -> Any:
+        definition = _Generalized(function, args[-1], writable_args, target, options)
+        ufunc = definition.build(signatures, identity)
+        return ufunc if signatures else GUFunc(definition, ufunc)
+
+    return decorate
+
+
+def plan_call(callee: Any, dtypes: tuple[Any, ...]) -> tuple[Any, ...]:
+    """For the compiler: a generalized ufunc's kernel, then how it takes each operand. An absent output is None."""
+    if isinstance(callee, GUFunc):
+        definition, chosen = callee._definition, callee.loop_for(dtypes)
+    else:
+        definition, chosen = _native.definition_of(callee), callee.resolve_dtypes(dtypes)
+    operands = zip(chosen, definition.cores, definition.loops[chosen].args[1], strict=True)
+    return definition.kernel, *((dtype, core, each.is_array, each.is_writable) for dtype, core, each in operands)

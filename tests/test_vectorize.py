@@ -1,0 +1,197 @@
+"""`vectorize` and `guvectorize`."""
+
+import gc
+import pickle
+import sys
+import weakref
+
+import numpy as np
+import pytest
+from agreement import agree, assert_same, live_objects
+
+import jitney
+from jitney import float64, guvectorize, int64, vectorize
+
+GRID = np.arange(24.0).reshape(2, 3, 4)
+
+
+@vectorize
+def distance(a, b):
+    """How far apart."""
+    return a - b if a > b else b - a
+
+
+@vectorize(["int64(int64, int64)", float64(float64, float64)], identity=0)
+def plus(a, b):
+    return a + b
+
+
+@vectorize([int64(int64, int64)])
+def checked_ratio(a, b):
+    if b == 0:
+        raise ZeroDivisionError("no ratio")
+    return a // b
+
+
+@guvectorize(["void(float64[:], float64, float64[:], float64[:])"], "(n),()->(n),()")
+def running(x, start, totals, last):
+    for i in range(len(x)):
+        start += x[i]
+        totals[i] = start
+    last[0] = start
+
+
+@guvectorize("(m,n),(n)->(m)")
+def times_vector(matrix, vector, out):
+    for i in range(len(out)):
+        out[i] = (matrix[i] * vector).sum()
+
+
+def test_they_are_numpy_ufuncs():
+    assert all(isinstance(each, np.ufunc) for each in (distance, plus, running))
+    assert (plus.types, plus.identity, plus.__name__) == (["ll->l", "dd->d"], 0, "plus")
+    assert running.signature == "(n),()->(n),()" and "How far apart." in distance.__doc__
+
+
+@pytest.mark.parametrize("target", ["cpu", "parallel"])
+def test_every_pattern_of_strides(target):
+    subtract = vectorize(target=target)(lambda a, b: a - b)
+    long = np.arange(50_000.0)
+    for a, b in ((long, long[::-1]), (GRID, 2), (1.5, GRID.T), (GRID[:, ::2], GRID[0, 0]), (GRID[:0], 1), (3, 1)):
+        np.testing.assert_array_equal(subtract(a, b), np.subtract(a, b), strict=True)
+    assert_same(subtract.accumulate(long), np.subtract.accumulate(long))
+    assert subtract.reduce(long) == np.subtract.reduce(long)
+    assert_same(subtract(long[:-1], long[1:], out=long[1:]), np.full(len(long) - 1, -1.0))
+
+
+def test_signatures_choose_by_safe_casting():
+    assert plus(np.int8([1]), 1).dtype == np.int64 and plus(np.float32([1]), 1).dtype == np.float64
+    with pytest.raises(TypeError, match="not supported for the input types"):
+        plus(1j, 1)
+
+
+def test_lazy_results_do_not_depend_on_earlier_calls():
+    add = vectorize(lambda a, b: a + b)
+    large = np.array([2**60, 1])
+    assert add(0.5, large).dtype == np.float64
+    assert add.reduce(large).item() == 2**60 + 1 and add(large, 1).dtype == np.int64
+    assert_same(add.accumulate(np.int8([100, 100])), np.array([100, 200]))
+    assert add(np.float16([1]), np.float16([2]), dtype=np.float16) == 3
+
+
+def test_methods():
+    assert plus.reduce(GRID, axis=None) == GRID.sum() and plus.reduce(GRID[:0, 0, 0]) == 0
+    for axis in range(3):
+        assert_same(plus.reduce(GRID, axis), GRID.sum(axis))
+        assert_same(plus.accumulate(GRID, axis), GRID.cumsum(axis))
+    assert_same(plus.reduceat(GRID, [0, 1], axis=2), np.add.reduceat(GRID, [0, 1], axis=2))
+    assert_same(distance.outer([1, 5], [2, 3]), np.array([[1, 2], [3, 2]]))
+    counts = np.zeros(2, int)
+    plus.at(counts, [1, 1, 0], 1)
+    assert counts.tolist() == [1, 2]
+    with pytest.raises(ValueError, match="not reorderable"):
+        distance.reduce(GRID, axis=None)
+
+
+def test_an_exception_reaches_the_caller_and_leaks_nothing():
+    before = live_objects()
+    with pytest.raises(ZeroDivisionError, match="no ratio"):
+        checked_ratio(np.arange(5000), np.arange(5000)[::-1])
+    assert live_objects() == before
+
+
+def test_array_ufunc_dispatch():
+    class Labelled:
+        def __array_ufunc__(self, ufunc, method, *inputs):
+            return ufunc, method
+
+    assert distance(Labelled(), 1) == (distance, "__call__") and plus.reduce(Labelled()) == (plus, "reduce")
+    assert distance(np.ma.array([1, 2], mask=[0, 1]), 5).tolist() == [4, None]
+
+
+@pytest.mark.skipif(not hasattr(np.add, "__dict__"), reason="ufuncs have no __module__ before NumPy 2.2")
+def test_pickling_is_by_name(monkeypatch):
+    monkeypatch.setitem(sys.modules, __name__, type("Module", (), globals()))
+    for ufunc in (plus, distance, times_vector):
+        assert pickle.loads(pickle.dumps(ufunc)) is ufunc
+
+
+def test_an_unused_ufunc_is_freed():
+    def kernel(x):
+        return x + 1
+
+    ufunc, watcher = vectorize(kernel), weakref.ref(kernel)
+    assert ufunc(1) == 2
+    del ufunc, kernel
+    gc.collect()
+    gc.collect()
+    assert watcher() is None
+
+
+def test_compiled_code_calls_them_and_they_fuse():
+    f = agree(lambda a: plus(distance(a * 2, a[0]), 1) + distance(3, 4), (GRID,))
+    assert f.inspect_ir(f.signatures[0]).count("allocate") == 1
+    agree(lambda a: (plus.reduce(a, (0, 2)), distance.accumulate(a, 1), plus(a, a, out=a)), (GRID,))
+
+
+def test_a_kernel_that_raises_does_so_where_it_is_called():
+    def f(a, b):
+        try:
+            ratios = checked_ratio(a, b)
+        except ZeroDivisionError:
+            return -1
+        return ratios.sum() + checked_ratio.reduce(a)
+
+    agree(f, (np.array([8, 2]), np.array([2, 0])), (np.array([8, 2]), np.array([2, 1])))
+
+
+def test_generalized_broadcasting_and_axes():
+    for x, start in ((GRID, 1), (GRID.T, np.arange(3.0)), (GRID[0, 0], [1, 2]), (GRID[..., :0], 1)):
+        totals, last = running(x, start)
+        assert_same(totals, x.cumsum(-1) + np.asarray(start)[..., None])
+        assert_same(last, x.sum(-1) + start)
+    assert_same(running(GRID, 0, axis=1)[0], GRID.cumsum(1))
+
+
+def test_without_signatures_the_outputs_are_passed():
+    assert_same(times_vector(GRID, GRID[0, 0], np.empty((2, 3))), GRID @ GRID[0, 0])
+    assert_same(times_vector([[1, 2]], [3, 4], out=np.empty(1, np.int32)), np.int32([11]))
+    with pytest.raises(TypeError, match="inputs and outputs"):
+        times_vector(GRID, GRID[0, 0])
+
+
+def test_inputs_are_written_only_where_allowed():
+    def clear(x, out):
+        out[0] = x[0]
+        x[0] = 0
+
+    x = np.ones(2, np.float32)
+    with pytest.raises(ValueError, match="read-only"):
+        guvectorize([(float64[:], float64[:])], "(n)->()")(clear)(x)
+    assert guvectorize([(float64[:], float64[:])], "(n)->()", writable_args=("x",))(clear)(x) == 1
+    assert x.tolist() == [0, 1]
+
+
+def test_compiled_code_calls_generalized_ufuncs():
+    agree(lambda x, start: running(x, start), (GRID, 1), (GRID.T, np.arange(3)), (GRID[0, 0], 2), (GRID, np.ones(5)))
+    f = jitney.njit(lambda a, x, out: times_vector(a, x, out))
+    agree(f, (GRID, GRID[0, 0], np.zeros((2, 3))), (GRID, np.ones(5), np.zeros((2, 3))))
+    agree(lambda a: times_vector(a[:, :3], a[0, :3], a[0, :3]), (GRID[0],))
+
+
+@pytest.mark.parametrize(
+    ("make", "error", "words"),
+    [
+        (lambda: vectorize(target="gpu")(lambda x: x), ValueError, "target"),
+        (lambda: vectorize(identity="zero")(lambda x: x), ValueError, "identity"),
+        (lambda: vectorize(lambda x: (x, x))(1), TypeError, "must be numbers"),
+        (lambda: vectorize(lambda x: x)(np.array([None])), TypeError, "dtype object"),
+        (lambda: vectorize(["f8(f8)"])(lambda x: x.missing), jitney.TypingError, "missing"),
+        (lambda: guvectorize("n->n")(lambda x, y: None), ValueError, "a layout is like"),
+        (lambda: guvectorize("(n)->(n)")(lambda x: None), TypeError, "2 operands"),
+        (lambda: guvectorize(["(f8[:], f8)"], "(n)->()")(lambda x, y: None), TypeError, "always an array"),
+    ],
+)
+def test_mistakes_are_named(make, error, words):
+    with pytest.raises(error, match=words):
+        make()
