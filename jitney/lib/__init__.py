@@ -9,6 +9,11 @@ MODULES: dict[str, dict[str, str]] = {
     },
     "heaps": {"heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest"},
     "elementwise": {"numpy": "allclose angle fix isclose iscomplex isneginf isposinf isreal nan_to_num sinc"},
+    "strings": {
+        "str": "maketrans",
+        "bytes": "maketrans",
+        "bytearray": "__imul__ clear copy insert maketrans pop remove reverse",
+    },
     "math": {
         "math": "comb dist factorial gcd isclose isqrt lcm perm prod",
         "cmath": "isclose phase polar rect",

@@ -152,7 +152,9 @@ Value unary(Emitter& e, UnaryOperator op, const Value& value) {
 
 Value binary(Emitter& e, BinaryOperator op, const Value& left_value, const Value& right_value) {
   const Value left = operand_of(e, left_value);
-  const Value right = operand_of(e, right_value);
+  // A template shows None and the members of enums as they are.
+  const bool is_template = op == BinaryOperator::remainder && (is_string(left.type) || is_binary(left.type));
+  const Value right = is_template ? right_value : operand_of(e, right_value);
   const OperatorNames& names = names_of(op);
   Value result;
   if (is_number(left.type) && is_number(right.type)) result = scalar_binary(e, op, left, right);

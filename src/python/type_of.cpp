@@ -38,7 +38,18 @@ std::string name_of(nb::handle object) {
   return PyUnicode_Check(name.ptr()) ? text_of(name) : "";
 }
 
+/// Like "str.strip" or "bytes.fromhex", for a method that is taken from a class of strings. Empty for anything else.
+std::string string_method_name(nb::handle callable) {
+  if (!PyCFunction_Check(callable.ptr()) && !Py_IS_TYPE(callable.ptr(), &PyMethodDescr_Type)) return {};
+  const std::string name = name_of(callable);
+  for (PyTypeObject* owner : {&PyUnicode_Type, &PyBytes_Type, &PyByteArray_Type})
+    if (nb::getattr(reinterpret_cast<PyObject*>(owner), name.c_str(), nb::none()).equal(callable))
+      return cat(owner->tp_name, ".", name);
+  return {};
+}
+
 std::string library_name(nb::handle callable) {
+  if (std::string method = string_method_name(callable); !method.empty()) return method;
   const std::string name = name_of(callable);
   for (const char* module_name : library_modules)
     if (PyObject* module = PyDict_GetItemString(PyImport_GetModuleDict(), module_name);

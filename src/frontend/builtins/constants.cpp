@@ -1,4 +1,4 @@
-// Python objects that are known at compile time: modules, classes, enums, dtypes and constant strings.
+// Python objects that are known at compile time: modules, classes, enums and dtypes.
 
 #include "frontend/arrays/array.h"
 #include "frontend/conversion.h"
@@ -115,12 +115,6 @@ const LibraryPart constants([](Library& library) {
       return evaluate(e, name,
                       std::array{Value{types::dtype(is_number(args[0].type) ? args[0].type : as_dtype(e, args[0]))}});
     });
-
-  for (const char* stem : {"lt", "le", "gt", "ge", "add", "mul", "contains", "getitem"})
-    add_evaluated(library, cat("str.__", stem, "__"), cat("operator.", stem));
-  add_evaluated(library, "str.__int__", "builtins.int");
-  add_evaluated(library, "str.__float__", "builtins.float");
-  add_evaluated(library, "builtins.ord", "builtins.ord");
 
   library.add_keeping_optionals("builtins.isinstance", "obj, classes",
                                 [](Emitter& e, Args args) { return is_instance(e, args[0], args[1]); });

@@ -75,7 +75,7 @@ ir::Value hash_value(Emitter& e, const Value& value, Hasher hash_item) {
 }
 
 ir::Value python_hash(Emitter& e, const Value& value) {
-  if (is_string(value.type)) return call_library(e, "builtins.hash", {{value}}).leaf();
+  if (is_hashable_string(value.type)) return call_library(e, "builtins.hash", {{value}}).leaf();
   if (value.is(Kind::enumeration) && !value.type->is_signed) return python_hash(e, get_attribute(e, value, "name"));
   if (value.is(Kind::none) || value.is(Kind::constant)) return evaluate(e, "builtins.hash", {&value, 1}).leaf();
   return hash_value(e, value, python_hash);
@@ -83,7 +83,7 @@ ir::Value python_hash(Emitter& e, const Value& value) {
 
 const LibraryPart hashes([](Library& library) {
   library.add_keeping_optionals("builtins.hash", "obj", [](Emitter& e, Args args) {
-    return is_string(args[0].type) ? Value{} : int_value(python_hash(e, args[0]));
+    return is_hashable_string(args[0].type) ? Value{} : int_value(python_hash(e, args[0]));
   });
 });
 

@@ -71,8 +71,9 @@ Value construct_scalar(Emitter& e, Args args) {
   if (!is_number(type)) return {};
   if (!args[1]) return e.placeholder(type);
   const Value value = args[1].is(Kind::enumeration) ? args[1].items()[0] : args[1];
-  if (value.is(Kind::text))
-    return cast_number(e, evaluate(e, is_integral(type) ? "builtins.int" : "builtins.float", {&value, 1}), type);
+  if (class_name(value.type) == "str" && type->kind == Kind::boolean) return {type, {truth(e, value)}};
+  if (class_name(value.type) == "str")
+    return fit_number(e, call_method(e, value, is_integral(type) ? "__int__" : type->kind == Kind::floating ? "__float__" : "__complex__", {}), type);
   if (!is_number(value.type)) return call_library(e, "numpy.asarray", {{value, args[0]}});
   if (value.is(Kind::floating) && value.type->origin == Origin::python && !is_uint64(type))
     return fit_number(e, value, type);

@@ -1,6 +1,5 @@
 #include "frontend/strings/string.h"
 
-#include "frontend/library.h"
 #include "runtime/strings/string.h"
 
 #include <algorithm>
@@ -31,7 +30,17 @@ public:
   }
 };
 
+/// A frozen global is not writable, and neither is a bytearray that may be one.
+class BytearrayFamily final : public Family {
+public:
+  BytearrayFamily() noexcept : Family("bytearray") {}
+
+  [[nodiscard]] Type unify(const Type& a, const Type& b) const override { return has(a) && has(b) ? make() : Type{}; }
+};
+
 const StringFamily family;
+const Family all_bytes("bytes");
+const BytearrayFamily all_bytearrays;
 
 /// Its fields follow those of Managed, so `offsetof` does not apply.
 constexpr int64_t width_offset = sizeof(runtime::Managed) + sizeof(String::hash);
@@ -44,39 +53,25 @@ int64_t count_characters(const std::string& utf8) {
   return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
-ir::Value are_equal(Emitter& e, const Value& a, const Value& b) {
-  if (a.is(Kind::text) && b.is(Kind::text)) return e.i1(a.type->text == b.type->text);
-  const ir::Value a_code = known_character(e, a);
-  const ir::Value b_code = known_character(e, b);
-  if (a_code && b_code) return e.eq(a_code, b_code);
-  if (((a_code || b_code) && (a_code ? b : a).is(Kind::text))) return e.i1(false);
-  if (b.is(Kind::text) && b.type->text.empty()) return e.eq(string_length(e, a), e.i64(0));
-  return e.call_native("strings_equal", Rep::i1, {string_reference(e, a), string_reference(e, b)}, ir::partial);
-}
-
-const LibraryPart strings([](Library& library) {
-  library.add("str.__len__", "self", [](Emitter& e, Args args) { return int_value(string_length(e, args[0])); });
-  library.add("str.__hash__", "self", [](Emitter& e, Args args) {
-    return int_value(e.call_native("string_hash", Rep::i64, {string_reference(e, args[0])}, ir::partial));
-  });
-  library.add("builtins.hash", "obj", [](Emitter& e, Args args) {
-    if (!is_string(args[0].type)) return Value{};
-    return int_value(e.call_native("string_python_hash", Rep::i64, {string_reference(e, args[0])}, ir::partial));
-  });
-  for (const bool negated : {false, true})
-    library.add(negated ? "str.__ne__" : "str.__eq__", "self, other", [negated](Emitter& e, Args args) {
-      if (!is_string(args[1].type)) return Value{};
-      const ir::Value same = are_equal(e, args[0], args[1]);
-      return bool_value(negated ? e.negate(same) : same);
-    });
-});
-
 } // namespace
 
 const Family& string_family() { return family; }
 
 const Type& string_type() {
   static const Type type = family.make();
+  return type;
+}
+
+const Family& bytes_family() { return all_bytes; }
+const Family& bytearray_family() { return all_bytearrays; }
+
+const Type& bytes_type() {
+  static const Type type = all_bytes.make();
+  return type;
+}
+
+const Type& bytearray_type() {
+  static const Type type = all_bytearrays.make({.is_writable = true});
   return type;
 }
 
@@ -101,12 +96,17 @@ ir::Value string_length(Emitter& e, const Value& string) {
   return e.emit(Op::extent, {field(e, string.leaf(), offsetof(runtime::Managed, size), Rep::i64)});
 }
 
+ir::Value string_data(Emitter& e, const Value& string) {
+  return field(e, string.leaf(), offsetof(runtime::Managed, data), Rep::ptr);
+}
+
 ir::Value character_at(Emitter& e, const Value& string, ir::Value position) {
   if (const ir::Value only = known_character(e, string)) return only;
   const ir::Value reference = string_reference(e, string);
-  const ir::Value data = field(e, reference, offsetof(runtime::Managed, data), Rep::ptr);
+  const ir::Value data = string_data(e, {string_type(), {reference}});
   const bool is_ascii = string.is(Kind::text) && count_characters(string.type->text) == std::ssize(string.type->text);
-  if (is_ascii) return e.convert(Op::zext, e.load(Rep::i8, e.offset(data, position, e.i64(1)), reference), Rep::i64);
+  if (is_ascii || is_binary(string.type))
+    return e.convert(Op::zext, e.load(Rep::i8, e.offset(data, position, e.i64(1)), reference), Rep::i64);
   // No branch on the width: load the four bytes that end with the character, and shift the others out.
   const ir::Value width = e.convert(Op::zext, field(e, reference, width_offset, Rep::i8), Rep::i64);
   const ir::Value first = e.offset(data, e.sub(width, e.i64(4)), e.i64(1));

@@ -16,6 +16,15 @@ const Family& string_family();
 
 inline bool is_string(const Type& type) { return type && (type->kind == Kind::text || string_family().has(type)); }
 
+// Bytes and bytearrays are each a reference to a runtime::String too, and the functions below take them.
+const Type& bytes_type();
+const Type& bytearray_type();
+const Family& bytes_family();
+const Family& bytearray_family();
+
+inline bool is_binary(const Type& type) { return bytes_family().has(type) || bytearray_family().has(type); }
+inline bool is_hashable_string(const Type& type) { return is_string(type) || bytes_family().has(type); }
+
 /// The type with a run-time str for each constant one, also inside tuples and optionals: what a container or a field
 /// holds. `widen` converts to it.
 Type stored_type(const Type& type);
@@ -23,6 +32,8 @@ Type stored_type(const Type& type);
 /// The reference to a string, constant or not.
 ir::Value string_reference(Emitter& e, const Value& string);
 ir::Value string_length(Emitter& e, const Value& string);
+/// The address of the characters of a string that is not constant.
+ir::Value string_data(Emitter& e, const Value& string);
 
 /// The code, as an i64, of the character at a position that is in range.
 ir::Value character_at(Emitter& e, const Value& string, ir::Value position);

@@ -1,8 +1,8 @@
 #include "frontend/strings/string.h"
 #include "python/boxer.h"
+#include "python/strings/string_slots.h"
 #include "runtime/errors.h"
 #include "runtime/natives.h"
-#include "runtime/strings/string.h"
 
 #include <cstring>
 
@@ -11,22 +11,6 @@ namespace {
 
 using runtime::Managed;
 using runtime::String;
-
-/// A shorter string is copied, so that releasing it never needs the GIL.
-constexpr int64_t shortest_borrowed = 128;
-
-String* borrow(PyObject* object) {
-  auto* string = new String(
-      [](Managed* self) {
-        release_anywhere(static_cast<PyObject*>(self->context));
-        delete static_cast<String*>(self);
-      },
-      runtime::Flavour::str, PyUnicode_MAX_CHAR_VALUE(object));
-  string->context = Py_NewRef(object);
-  string->data = PyUnicode_DATA(object);
-  string->size = PyUnicode_GET_LENGTH(object);
-  return string;
-}
 
 class StringBoxer final : public Boxer {
 public:
@@ -47,18 +31,14 @@ public:
     // Before 3.12, this also brings a string into its final form.
     const Py_ssize_t size = PyUnicode_GetLength(raw);
     if (size < 0) throw nb::python_error();
-    String* string = size >= shortest_borrowed && PyUnicode_CheckExact(raw) && PyUnicode_IS_COMPACT(raw)
-                         ? borrow(raw)
-                         : runtime::make_string({PyUnicode_DATA(raw), size, static_cast<int>(PyUnicode_KIND(raw))});
-    if (!string) {
-      runtime::take_error();
-      throw std::bad_alloc();
-    }
-    slots[0] = reinterpret_cast<uint64_t>(static_cast<Managed*>(string));
+    const runtime::Text text(PyUnicode_DATA(raw), size, PyUnicode_KIND(raw));
+    slots[0] = slot_of(size >= shortest_borrowed && PyUnicode_CheckExact(raw) && PyUnicode_IS_COMPACT(raw)
+                           ? borrow_string(object, text, runtime::Flavour::str, PyUnicode_MAX_CHAR_VALUE(raw))
+                           : make_string(text));
   }
 
   [[nodiscard]] nb::object box(const Type& /*type*/, const uint64_t* slots) const override {
-    const auto& string = *static_cast<String*>(reinterpret_cast<Managed*>(slots[0]));
+    const String& string = string_in(slots[0]);
     if (string.context) return nb::borrow(static_cast<PyObject*>(string.context));
     if (string.size == 1) return own(PyUnicode_FromOrdinal(static_cast<int>(string.text()[0])));
     nb::object made = own(PyUnicode_New(string.size, string.bound()));
@@ -82,4 +62,24 @@ int64_t string_python_hash(const String* string) {
 JITNEY_NATIVE(string_python_hash);
 
 } // namespace
+
+String* borrow_string(nb::handle object, runtime::Text text, runtime::Flavour flavour, char32_t bound) {
+  auto* string = new String(
+      [](Managed* self) {
+        release_anywhere(static_cast<PyObject*>(self->context));
+        delete static_cast<String*>(self);
+      },
+      flavour, bound);
+  string->context = object.inc_ref().ptr();
+  string->data = const_cast<void*>(text.data);
+  string->size = text.size;
+  return string;
+}
+
+uint64_t slot_of(String* string) {
+  if (string) return reinterpret_cast<uint64_t>(static_cast<Managed*>(string));
+  runtime::take_error();
+  throw std::bad_alloc();
+}
+
 } // namespace jitney::python

@@ -67,32 +67,34 @@ uint64_t hash_bytes(std::string_view bytes) {
               state);
 }
 
-template <class Narrow>
-void copy_as(void* target, int64_t position, Text source) {
-  source.visit([&](const auto* from) { std::copy_n(from, source.size, static_cast<Narrow*>(target) + position); });
+template <class Code>
+void copy_as(void* target, Text source) {
+  source.visit([&](const auto* from) { std::copy_n(from, source.size, static_cast<Code*>(target)); });
 }
 
-void destroy_bytearray(Managed* self) {
-  std::free(self->data);
-  std::free(self);
+String* out_of_memory() {
+  set_error("MemoryError", "");
+  return nullptr;
+}
+
+String* allocate_bytearray(int64_t size) {
+  auto* block = static_cast<char*>(std::malloc(size + 1));
+  if (!block) return out_of_memory();
+  auto* array = new Bytearray([](Managed* self) { delete static_cast<Bytearray*>(self); });
+  array->data = array->block = block;
+  array->size = array->capacity = size;
+  return array;
 }
 
 } // namespace
 
 String* allocate_string(int64_t size, char32_t bound, Flavour flavour) {
-  // A bytearray's bytes are apart from its header, so that they can grow.
-  const bool is_mutable = flavour == Flavour::bytearray;
-  const size_t bytes = static_cast<size_t>(size) * String::width_for(bound);
-  void* block = size <= max_extent ? std::malloc(sizeof(String) + (is_mutable ? 0 : bytes)) : nullptr;
-  void* data = !block ? nullptr : is_mutable ? std::malloc(bytes + 1) : static_cast<String*>(block) + 1;
-  if (!data) {
-    std::free(block);
-    set_error("MemoryError", "");
-    return nullptr;
-  }
-  auto* string = is_mutable ? new (block) String(destroy_bytearray, flavour, 0xFF)
-                            : new (block) String([](Managed* self) { std::free(self); }, flavour, bound);
-  string->data = data;
+  if (size > max_extent) return out_of_memory();
+  if (flavour == Flavour::bytearray) return allocate_bytearray(size);
+  void* block = std::malloc(sizeof(String) + (size * String::width_for(bound)));
+  if (!block) return out_of_memory();
+  auto* string = new (block) String([](Managed* self) { std::free(self); }, flavour, bound);
+  string->data = string + 1;
   string->size = size;
   return string;
 }
@@ -110,16 +112,15 @@ char32_t bound_of(Text text) {
   return bits;
 }
 
-void copy_characters(String& target, int64_t position, Text source) {
-  if (source.size == 0) return;
-  if (target.width == source.width)
-    std::memcpy(static_cast<char*>(target.data) + (position * target.width), source.data, source.bytes().size());
-  else if (target.width == 1)
-    copy_as<uint8_t>(target.data, position, source);
-  else if (target.width == 2)
-    copy_as<uint16_t>(target.data, position, source);
+void copy_characters(void* target, int width, Text source) {
+  if (width == source.width)
+    std::memcpy(target, source.data, source.bytes().size());
+  else if (width == 1)
+    copy_as<uint8_t>(target, source);
+  else if (width == 2)
+    copy_as<uint16_t>(target, source);
   else
-    copy_as<uint32_t>(target.data, position, source);
+    copy_as<uint32_t>(target, source);
 }
 
 String* make_string(Text text, Flavour flavour) {
@@ -128,6 +129,21 @@ String* make_string(Text text, Flavour flavour) {
   if (string) copy_characters(*string, 0, text);
   return string;
 }
+
+String* unchanged(const String* string) {
+  if (string->flavour == Flavour::bytearray) return make_string(string->text(), string->flavour);
+  return Ref<String>::share(const_cast<String*>(string)).take();
+}
+
+String* substring(const String* string, int64_t start, int64_t stop) {
+  if (stop - start == string->size) return unchanged(string);
+  const Text part = string->text().part(start, stop);
+  if (!string->is_ascii || part.size == 1) return make_string(part, string->flavour);
+  String* made = allocate_string(part.size, 0, string->flavour);
+  if (made) std::memcpy(made->data, part.data, part.size);
+  return made;
+}
+JITNEY_NATIVE(substring);
 
 String* string_from_utf8(std::string_view utf8) {
   std::vector<uint32_t> codes;
@@ -141,12 +157,8 @@ String* string_from_utf8(std::string_view utf8) {
 
 std::string utf8_of(Text text) {
   std::string utf8;
-  for (int64_t k = 0; k < text.size; ++k) {
-    const char32_t code = text[k];
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    utf8 += static_cast<char>((following ? 0xFF80 >> following : 0) | (code >> (6 * following)));
-    while (following-- > 0) utf8 += static_cast<char>(0x80 | ((code >> (6 * following)) & 0x3F));
-  }
+  char bytes[4];
+  for (int64_t k = 0; k < text.size; ++k) utf8.append(bytes, put_utf8(bytes, text[k]));
   return utf8;
 }
 

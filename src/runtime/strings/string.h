@@ -2,6 +2,7 @@
 
 #include "runtime/memory.h"
 
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
@@ -12,11 +13,10 @@ enum class Flavour : uint8_t { str, bytes, bytearray };
 
 /// Borrowed characters of 1, 2 or 4 bytes each.
 struct Text {
-  const void* data = nullptr;
-  int64_t size = 0;
+  const void* data;
+  int64_t size;
   int width = 1;
 
-  Text() = default;
   Text(const void* data, int64_t size, int width) : data(data), size(size), width(width) {}
   explicit Text(std::string_view latin1) : data(latin1.data()), size(std::ssize(latin1)) {}
 
@@ -55,6 +55,8 @@ struct String : Managed {
   Flavour flavour;
   /// Made by `+`, and so likely to be added to again.
   bool is_sum = false;
+  /// A bytearray that something else has a view of, so that its size is fixed.
+  bool is_pinned = false;
 
   static constexpr uint8_t width_for(char32_t bound) { return bound < 0x100 ? 1 : bound < 0x10000 ? 2 : 4; }
 
@@ -63,22 +65,51 @@ struct String : Managed {
   [[nodiscard]] char32_t bound() const { return is_ascii ? 0x7F : width == 1 ? 0xFF : width == 2 ? 0xFFFF : 0x10FFFF; }
 };
 
+/// Its bytes are apart from its header, so that they can grow.
+struct Bytearray : String {
+  explicit Bytearray(Destroy destroy) noexcept : String(destroy, Flavour::bytearray, 0xFF) {}
+  Bytearray(const Bytearray&) = delete;
+  Bytearray& operator=(const Bytearray&) = delete;
+  ~Bytearray() { std::free(block); }
+
+  /// What `data` points into. Null while the bytes are still Python's.
+  char* block = nullptr;
+  /// From `data` on.
+  int64_t capacity = 0;
+};
+
 // A function that returns a String* gives a new reference, or null with the error set.
 
 /// The caller fills in the characters. `bound` has the same top bit as the highest of them, or needs the same width.
 String* allocate_string(int64_t size, char32_t bound, Flavour flavour = Flavour::str);
 /// Copies the characters, narrowing them as far as they go.
 String* make_string(Text text, Flavour flavour = Flavour::str);
+/// The string itself, or a copy if it is mutable.
+String* unchanged(const String* string);
+String* substring(const String* string, int64_t start, int64_t stop);
+/// The parts in a row, in the flavour of the separator; a str if that is null.
+String* string_join(const String* separator, const String* const* parts, int64_t count);
 /// From valid UTF-8, in which lone surrogates may occur.
 String* string_from_utf8(std::string_view utf8);
 std::string utf8_of(Text text);
+/// Gives the end of what it wrote.
+inline char* put_utf8(char* next, char32_t code) {
+  int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  *next++ = static_cast<char>((following ? 0xFF80 >> following : 0) | (code >> (6 * following)));
+  while (following-- > 0) *next++ = static_cast<char>(0x80 | ((code >> (6 * following)) & 0x3F));
+  return next;
+}
 /// Never fails, and allocates only for the first character of each block of 256.
 String* string_of_character(int64_t code);
 
 /// A bound for `allocate_string`.
 char32_t bound_of(Text text);
-/// Copies into a string that is being filled in, and is wide enough.
-void copy_characters(String& target, int64_t position, Text source);
+/// Copies to characters of a width that is enough for them.
+void copy_characters(void* target, int width, Text source);
+/// Copies into a string that is being filled in.
+inline void copy_characters(String& target, int64_t position, Text source) {
+  copy_characters(static_cast<char*>(target.data) + (position * target.width), target.width, source);
+}
 
 uint64_t string_hash(const String* string);
 bool strings_equal(const String* a, const String* b);
