@@ -51,6 +51,8 @@ jitney_sources(python_sources python)
 nanobind_add_module(_core NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${python_sources})
 target_include_directories(_core SYSTEM PRIVATE ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 target_link_libraries(_core PRIVATE jitney_compiler jitney_backend ${JITNEY_LLVM_LIBRARIES})
+# NumPy's samplers for np.random.Generator.
+target_link_libraries(_core PRIVATE ${Python_NumPy_INCLUDE_DIRS}/../../random/lib/libnpyrandom.a)
 # Only the module's entry point is exported, so that our LLVM and another one can share a process.
 target_link_options(_core PRIVATE LINKER:--gc-sections LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)

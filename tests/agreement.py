@@ -25,6 +25,8 @@ def assert_same(got, want, ulps=0):
             assert_same(got_item, want_item, ulps)
     elif isinstance(want, np.datetime64 | np.timedelta64):
         assert repr(got) == repr(want)
+    elif isinstance(want, np.random.Generator):
+        np.testing.assert_equal(got.bit_generator.state, want.bit_generator.state)
     elif isinstance(want, dict):
         assert_same(list(got.items()), list(want.items()), ulps)
     elif isinstance(want, float | complex | np.inexact):

@@ -18,4 +18,5 @@ MODULES: dict[str, dict[str, str]] = {
         "math": "comb dist factorial gcd isclose isqrt lcm perm prod",
         "cmath": "isclose phase polar rect",
     },
+    "random": {"random": "choice choices sample shuffle"},
 }

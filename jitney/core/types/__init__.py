@@ -36,6 +36,7 @@ from jitney.core.types.containers import (
     Undefined,
 )
 from jitney.core.types.native import from_dtype, from_native, typeof
+from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral, Number
 from jitney.core.types.times import NPDatetime, NPTimedelta
 
@@ -53,6 +54,7 @@ float32 = f4 = Float("float32")
 float64 = f8 = double = Float("float64")
 complex64 = c8 = Complex("complex64")
 complex128 = c16 = Complex("complex128")
+npy_rng = NumPyRandomGeneratorType()
 none = void = NoneType()
 unicode_type = string = UnicodeType()
 optional = Optional

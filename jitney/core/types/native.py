@@ -9,6 +9,7 @@ from jitney import _core
 from jitney.core.types import compound, containers
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Opaque, Type
+from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
 from jitney.core.types.times import NPDatetime, NPTimedelta
 
@@ -36,6 +37,7 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     **dict.fromkeys(("list", "dict", "set", "frozenset"), _container),
     "range": compound.RangeType,
     "slice": compound.SliceType,
+    "Generator": lambda native: NumPyRandomGeneratorType(),
     "enum": lambda native: (compound.IntEnumMember if issubclass(native.object, int) else compound.EnumMember)(native),
     "constant": lambda native: (compound.Dispatcher if isinstance(native.object, _core.Dispatcher) else Opaque)(native),
 }
