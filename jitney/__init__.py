@@ -20,6 +20,7 @@ _TYPE_NAMES = """
 _LAZY = {
     "jitney.core.types": [*_TYPE_NAMES, "typeof", "from_dtype"],
     "jitney.core.ufuncs": ["guvectorize", "vectorize"],
+    "jitney.stencils.stencil": ["stencil"],
     "jitney.core.errors": [
         "NumbaDeprecationWarning",
         "NumbaError",

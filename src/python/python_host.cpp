@@ -102,7 +102,7 @@ const frontend::HostFunction& PythonHost::function(const HostRef& callable) {
   frontend::HostFunction made;
   nb::object plain = nb::borrow(handle_of(callable));
   if (is_dispatcher(plain)) {
-    made.options = read_options(plain.attr("_options"));
+    if (const nb::object options = plain.attr("_options"); !options.is_none()) made.options = read_options(options);
     made.signatures = read_signatures(plain.attr("_declared"));
     plain = plain.attr("py_func");
   }

@@ -36,7 +36,9 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
   PythonHost host;
   frontend::Compiler compiler(host);
   const frontend::HostFunction& function = host.function(hold(dispatcher));
-  const frontend::Compiler::Specialization& compiled = compiler.specialize(function, *function.options, parameters);
+  const frontend::Options defaults;
+  const frontend::Compiler::Specialization& compiled =
+      compiler.specialize(function, function.options ? *function.options : defaults, parameters);
   result = compiled.result;
   accepted_ = compiled.accepted;
   has_containers_ = holds_container(result) || holds_container(frontend::types::tuple(accepted_));

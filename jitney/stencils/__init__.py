@@ -1,0 +1,1 @@
+"""`stencil`, at the path that it has in Numba."""
