@@ -38,6 +38,14 @@ def test_items_are_read_and_written():
     agree(define(source), (DAYS, DAY))
 
 
+def test_they_are_keys_whatever_their_unit():
+    source = """def f(t):
+        seen = {t[0]: 0, t[1]: 1}
+        hour = t[1].astype('M8[h]')
+        return seen[t[1]], hour in seen, hour + 1 in seen, seen"""
+    agree(define(source), (DAYS,))
+
+
 def test_months_do_not_mix_with_days():
     with pytest.raises((jitney.TypingError, TypeError), match="timedelta"):
         jitney.njit(lambda a, b: a + b)(np.timedelta64(1, "M"), np.timedelta64(1, "D"))

@@ -22,6 +22,17 @@ ROWS = [
     row("np.negative np.absolute np.sign", "-d", "abs(d)", "np.sign(d)", **INPUTS),
     row("np.isnat", "np.isnat(t)", **INPUTS),
     row("np.min np.max np.sum", "t.min()", "np.max(t, axis=0)", "d.sum()", **INPUTS),
+    row(
+        "np.argmin np.argmax np.ptp np.nanmax", "t.argmin()", "np.argmax(d, -1)", "np.ptp(t)", "np.nanmax(t)", **INPUTS
+    ),
+    row("np.mean np.cumsum", "d.mean()", "np.mean(d, axis=0)", "d.cumsum()", **INPUTS),
+    row(
+        "np.arange",
+        "np.arange(a, b)",
+        "np.arange(a, b, np.timedelta64(-7, 'h'))",
+        a=scalar(["M8[D]"]),
+        b=scalar(["M8[D]", "M8[h]", "M8[W]"]),
+    ),
     row("np.where", "np.where(t < u, t, u)", **INPUTS),
     row("ndarray.astype", "t.astype('M8[M]')", "d.astype('m8[h]')", "t.astype(np.int64)", **INPUTS),
 ]

@@ -5,6 +5,7 @@
 #include "frontend/library.h"
 #include "frontend/operations.h"
 #include "frontend/strings/string.h"
+#include "frontend/times/time.h"
 #include "runtime/containers/hashing.h"
 #include "support/text.h"
 
@@ -89,6 +90,10 @@ const LibraryPart hashes([](Library& library) {
 
 } // namespace
 
-ir::Value key_hash(Emitter& e, const Value& key) { return hash_value(e, key, key_hash); }
+ir::Value key_hash(Emitter& e, const Value& key) {
+  // In one unit, so that equal times have one hash. Wrapping does no harm here.
+  if (is_time(key.type)) return cast_number(e, key, time_type(*key.type->family, {TimeUnit::nanoseconds})).leaf();
+  return hash_value(e, key, key_hash);
+}
 
 } // namespace jitney::frontend

@@ -8,7 +8,7 @@ namespace jitney::frontend {
 
 struct TimeUnit {
   /// Numbered as in NumPy's C API.
-  enum Base : uint8_t { years, months, weeks, days = 4, attoseconds = 13, generic };
+  enum Base : uint8_t { years, months, weeks, days = 4, nanoseconds = 10, attoseconds = 13, generic };
 
   Base base = generic;
   int32_t multiple = 1;

@@ -5,7 +5,6 @@
 #include "frontend/conversion.h"
 #include "frontend/operations.h"
 #include "frontend/reductions/reduce.h"
-#include "frontend/times/time.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
@@ -193,23 +192,6 @@ Value at(Emitter& e, const Ufunc& ufunc, Args args) {
   update_items(e, array, args[1], values, [&](Args items) { return cast_number(e, loop(e, items), array.dtype); });
   return none_value();
 }
-
-/// The reductions of arrays of times are those of their ufuncs.
-const LibraryPart time_reductions([](Library& library) {
-  for (const auto& [name, ufunc] : {std::pair{"min", "minimum"}, {"max", "maximum"}, {"sum", "add"}}) {
-    const bool has_dtype = ufunc == std::string_view("add");
-    const char* parameters = has_dtype ? "a, axis=, dtype=, out=, keepdims=, initial=, where="
-                                       : "a, axis=, out=, keepdims=, initial=, where=";
-    for (const char* owner : {"numpy.", "ndarray."})
-      library.add(cat(owner, name), parameters, [has_dtype, of = ufunc](Emitter& e, Args args) {
-        if (!is_time(item_type(args[0]))) return Value{};
-        std::vector<Value> arguments(args.begin(), args.end());
-        if (!has_dtype) arguments.insert(arguments.begin() + 2, Value{});
-        if (!arguments[1]) arguments[1] = none_value();
-        return reduce_method(e, Ufunc(e, of), arguments);
-      });
-  }
-});
 
 } // namespace
 
