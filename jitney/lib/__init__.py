@@ -5,6 +5,7 @@ MODULES: dict[str, dict[str, str]] = {
     "builtins": {"builtins": "all any filter map max min sum", "tuple": "count index"},
     "lists": {
         "functools": "reduce",
+        "heapq": "nlargest nsmallest",
         "list": "count index remove",
     },
     "heaps": {"heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest"},

@@ -1,6 +1,7 @@
-"""The methods of lists that compare items, and `functools.reduce`."""
+"""The methods of lists that compare items, and the functions that reduce or rank an iterable."""
 
 import functools
+import heapq
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -88,3 +89,13 @@ def _reduce(function: Callable[[Any, Any], Any], iterable: Iterable[Any], initia
     if not found:
         raise TypeError("reduce() of empty iterable with no initial value")
     return result
+
+
+@implements(heapq.nsmallest)
+def _smallest(n: int, iterable: Iterable[Any], key: Any = None) -> list[Any]:
+    return sorted(iterable, key=key)[: max(n, 0)]
+
+
+@implements(heapq.nlargest)
+def _largest(n: int, iterable: Iterable[Any], key: Any = None) -> list[Any]:
+    return sorted(iterable, key=key, reverse=True)[: max(n, 0)]

@@ -127,6 +127,16 @@ def test_heap():
     agree(f, (0,), (1,), (30,))
 
 
+def test_heap_of_references():
+    def f(n):
+        heap = []
+        for i in range(n):
+            heapq.heappush(heap, [i * 7 % 5, i])
+        return [heapq.heappop(heap) for _ in range(3)], heap
+
+    agree(f, (2,), (3,), (20,))
+
+
 def test_a_list_that_is_only_read_takes_no_memory():
     f = njit(lambda x: np.array([x, 2.0, max(*[x, 1.0])]))
     f(1.0)

@@ -9,7 +9,8 @@ from jitney import njit
 from jitney.typed import Dict, List, Set
 
 LIST = """c.append(x)|c.insert(i, x)|r = c.pop()|r = c.pop(i)|c[i] = x|del c[i]|r = c[i]|c.extend(c[i:j])
-c[i:j] = [x, x]|del c[i:j]|del c[i::-2]|c[i:j:2] = c[j:i:-2]|c[i:j] = c|c.reverse()|c.remove(x)
+c[i:j] = [x, x]|del c[i:j]|del c[i::-2]|c[i:j:2] = c[j:i:-2]|c[i:j] = c|c.reverse()|c.sort(reverse=i > 0)
+c.remove(x)
 n = c.count(x)|n = c.index(x)|n = int(x in c)|c += [x]|del c[30:]"""
 DICT = """c[x] = x|c[x] = y|c.setdefault(x, y)|r = c[x]|r = c.get(x, y)|r = c.pop(x, y)|del c[x]|r = c.popitem()[0]
 c.update({x: y, y: x})|n = int(x in c)|n = len(c.copy())|c.clear() if i == j == 0 else None"""

@@ -6,8 +6,12 @@
 #include "frontend/iterators.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
+#include "frontend/strings/string.h"
 #include "runtime/containers/table.h"
+#include "support/hash.h"
 #include "support/text.h"
+
+#include <algorithm>
 
 namespace jitney::frontend {
 namespace {
@@ -15,6 +19,8 @@ namespace {
 using ir::Op;
 using ir::Rep;
 using runtime::TableFields;
+
+constexpr size_t most_key_words = 3;
 
 ir::Value load_field(Emitter& e, const Value& table, size_t offset, Rep rep = Rep::i64) {
   return e.load(rep, field_address(e, table.leaf(), offset), table.leaf());
@@ -48,8 +54,30 @@ ir::Value first_position(Emitter& e, const Value& table, ir::Value tag) {
   return e.convert(Op::sext, e.load(Rep::i32, address, table.leaf()), Rep::i64);
 }
 
-/// The first entry that a key can be in is tried inline; precompiled code finds the others that have its tag.
-ir::Value probe(Emitter& e, const Value& table, const Value& key, ir::Value tag, Label& absent) {
+bool is_made_of_words(const Type& type) {
+  if (type->kind == Kind::tuple) return std::ranges::all_of(type->items, is_made_of_words);
+  return type->kind == Kind::integer && type->bits == 64;
+}
+
+/// The first entry that the key can be in is tried inline.
+ir::Value find_words(Emitter& e, const Value& table, const Value& key, ir::Value tag, Label& absent) {
+  Variable position(e, int_value(first_position(e, table, tag)));
+  const ir::Value seen = tag_at(e, table, position.leaf());
+  const Value held = entry_part(e, table, position.leaf(), 0).load(e);
+  ir::Value is_match = e.eq(seen, tag);
+  for (size_t k = 0; k < key.leaves.size(); ++k) is_match = e.both(is_match, e.eq(held.leaves[k], key.leaves[k]));
+  e.when(e.negate(is_match), [&] {
+    e.go_to_if(e.eq(seen, word(e, runtime::vacant_tag)), absent);
+    std::vector<ir::Value> arguments{table.leaf(), tag, e.i64(std::ssize(key.leaves))};
+    for (size_t k = 0; k < most_key_words; ++k) arguments.push_back(k < key.leaves.size() ? key.leaves[k] : e.i64(0));
+    position.set(e.call_native("find_words", Rep::i64, std::move(arguments), ir::reads));
+    e.go_to_if(e.eq(position.leaf(), e.i64(runtime::no_entry)), absent);
+  });
+  return position.leaf();
+}
+
+/// Compares the key with each one that has its tag.
+ir::Value find_any(Emitter& e, const Value& table, const Value& key, ir::Value tag, Label& absent) {
   Variable position(e, int_value(first_position(e, table, tag)));
   Variable skipped(e, int_value(e.i64(0)));
   Label found;
@@ -65,6 +93,26 @@ ir::Value probe(Emitter& e, const Value& table, const Value& key, ir::Value tag,
   });
   e.bind(found);
   return position.leaf();
+}
+
+ir::Value probe(Emitter& e, const Value& table, const Value& key, ir::Value tag, Label& absent) {
+  const Type held = current(e, table.type)->items[0];
+  if (is_made_of_words(held) && same_layout(held, key.type) && !key.leaves.empty() &&
+      key.leaves.size() <= most_key_words)
+    return find_words(e, table, key, tag, absent);
+  if (!is_string(held) || !is_string(key.type)) return find_any(e, table, key, tag, absent);
+  const ir::Value position =
+      e.call_native("find_string", Rep::i64, {table.leaf(), tag, string_reference(e, key)}, ir::reads);
+  e.go_to_if(e.eq(position, e.i64(runtime::no_entry)), absent);
+  return position;
+}
+
+/// Where the state has the position at which the key was found, so that `d[k] += v` probes once. Any write, and any
+/// loop, leads to another slot.
+Slot found_slot(const Emitter& e, const Value& table, const Value& key) {
+  uint64_t identity = mix(mix(mix(table.leaf().id, e.writes.size()), e.context.loop), key.type->hash);
+  for (ir::Value leaf : key.leaves) identity = mix(identity, leaf.id);
+  return {identity, Slot::Class::scoped};
 }
 
 bool have_same_entries(Emitter& e, const Value& a, const Value& b) {
@@ -195,7 +243,9 @@ ir::Value find_key(Emitter& e, const Value& table, const Value& key, Label& abse
   const bool is_rounded =
       is_typed(table.type) && !table.type->payload && key.is(Kind::floating) && held->kind == Kind::floating;
   const Value sought = is_rounded ? cast_number(e, key, held) : key;
-  return probe(e, table, sought, tag_of(e, sought), absent);
+  const ir::Value position = probe(e, table, sought, tag_of(e, sought), absent);
+  if (is_dict(table.type)) e.state.set(found_slot(e, table, key), {int_value(position)});
+  return position;
 }
 
 Value look_up(Emitter& e, const Value& table, const Value& key, FunctionRef<Value(ir::Value)> found,
@@ -223,6 +273,7 @@ ir::Value has_key(Emitter& e, const Value& table, const Value& key) {
 
 ir::Value claim_key(Emitter& e, Value& table, const Value& key, FunctionRef<void(ir::Value)> on_new) {
   const Value admitted = admit(e, table, 0, key);
+  if (const Binding* found = e.state.find(found_slot(e, table, key))) return found->value.leaf();
   const ir::Value tag = tag_of(e, admitted);
   Variable position(e, int_value(e.i64(0)));
   Label absent;

@@ -2,6 +2,7 @@
 
 #include "runtime/errors.h"
 #include "runtime/natives.h"
+#include "runtime/strings/string.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -39,6 +40,38 @@ private:
 int64_t slot_count(const Table& table) { return table.is_set ? 0 : int64_t{1} << (64 - table.shift); }
 uint64_t first_slot(const Table& dict, Word tag) { return (tag * index_factor) >> dict.shift; }
 uint64_t next_slot(const Table& dict, uint64_t slot) { return (slot + 1) & (UINT64_MAX >> dict.shift); }
+
+/// The first entry on the tag's way that has the tag, and whose key is the one sought.
+template <class IsSought>
+int64_t search(const Table& table, Word tag, IsSought is_sought) {
+  if (table.is_set) {
+    for (SetProbe probe(table, tag);; probe.advance()) {
+      const Word* entry = table.at(probe.position());
+      if (*entry == vacant_tag) return no_entry;
+      if (*entry == tag && is_sought(entry + 1)) return probe.position();
+    }
+  }
+  for (uint64_t slot = first_slot(table, tag);; slot = next_slot(table, slot)) {
+    const int64_t position = table.index[slot];
+    if (position == no_entry || (*table.at(position) == tag && is_sought(table.at(position) + 1))) return position;
+  }
+}
+
+/// For a key of up to three words, which are equal if their bits are.
+int64_t find_words(const Table* table, Word tag, int64_t count, Word first, Word second, Word third) {
+  return search(*table, tag, [&](const Word* key) {
+    return key[0] == first && (count < 2 || key[1] == second) && (count < 3 || key[2] == third);
+  });
+}
+JITNEY_NATIVE(find_words);
+
+int64_t find_string(const Table* table, Word tag, const String* sought) {
+  return search(*table, tag, [&](const Word* key) {
+    const auto* held = reinterpret_cast<const String*>(*key);
+    return held == sought || strings_equal(held, sought);
+  });
+}
+JITNEY_NATIVE(find_string);
 
 void release_entries(Table& table) {
   for (int64_t k = 0; table.layout.references != 0 && k < table.extent; ++k)
@@ -204,17 +237,7 @@ bool clear_table(Table* table) noexcept {
 JITNEY_NATIVE(clear_table);
 
 int64_t find_entry(const Table* table, Word tag, int64_t skipped) noexcept {
-  if (table->is_set) {
-    for (SetProbe probe(*table, tag);; probe.advance()) {
-      const Word seen = *table->at(probe.position());
-      if (seen == vacant_tag) return no_entry;
-      if (seen == tag && skipped-- == 0) return probe.position();
-    }
-  }
-  for (uint64_t slot = first_slot(*table, tag);; slot = next_slot(*table, slot)) {
-    const int64_t position = table->index[slot];
-    if (position == no_entry || (*table->at(position) == tag && skipped-- == 0)) return position;
-  }
+  return search(*table, tag, [&](const Word* /*key*/) { return skipped-- == 0; });
 }
 JITNEY_NATIVE(find_entry);
 
