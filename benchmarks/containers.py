@@ -88,9 +88,9 @@ def loop_over(statement: str) -> Callable[[int], int]:
 
 def seconds(function: Callable[[int], int], count: int) -> float:
     def once() -> float:
-        start = time.process_time()
+        start = time.thread_time()
         function(count)
-        return time.process_time() - start
+        return time.thread_time() - start
 
     return min(once() for _ in range(5))
 

@@ -8,7 +8,6 @@ MODULES: dict[str, dict[str, str]] = {
         "heapq": "nlargest nsmallest",
         "list": "count index remove",
     },
-    "heaps": {"heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest"},
     "elementwise": {"numpy": "allclose angle fix isclose iscomplex isneginf isposinf isreal nan_to_num sinc"},
     "strings": {
         "str": "maketrans",

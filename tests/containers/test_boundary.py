@@ -140,3 +140,14 @@ def test_pickle_and_free(made):
     assert pickle.loads(pickle.dumps(made())) == made()
     after = rtsys.get_allocation_stats()
     assert after.alloc - before.alloc == after.free - before.free
+
+
+@pytest.mark.parametrize("build", [dict.fromkeys, set], ids=["dict", "set"])
+def test_both_sides_hash_alike(build):
+    contains = njit(lambda table, key: key in table)
+    edges = [-1, -2, 0, 2**61 - 1, 2**63 - 1, -(2**63)]
+    for keys in (edges, [-1.0, 0.5, 2.0**63, -np.inf], [(-1, True)], [np.int8(-1)], [1j, -1 + 0j], [None, 1]):
+        table = build(keys)
+        assert all(contains(table, key) for key in keys)
+        for key in (-1, -1.0, 2**63, -(2.0**63)):
+            assert contains(table, key) == (key in table)

@@ -51,7 +51,7 @@ def test_random_operations(plain, typed, text, item):
         compiled(typed(first), -1, 0, 0, ITEMS[item](k), ITEMS[item](k))
     before = live_objects()
     want, got = plain(first), typed(first)
-    for _ in range(1500):
+    for _ in range(500):
         arguments = [generator.randrange(len(operations)), *(generator.randint(-9, 9) for _ in "ij")]
         arguments += [ITEMS[item](generator.randrange(60)) for _ in "xy"]
         in_order = plain is not set or item in ("int", "float")

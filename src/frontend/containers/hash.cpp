@@ -75,6 +75,12 @@ ir::Value hash_value(Emitter& e, const Value& value, Hasher hash_item) {
   }
 }
 
+ir::Value hash_key(Emitter& e, const Value& key, Hasher hash_item) {
+  // In one unit, so that equal times have one hash. Wrapping does no harm here.
+  if (is_time(key.type)) return cast_number(e, key, time_type(*key.type->family, {TimeUnit::nanoseconds})).leaf();
+  return hash_value(e, key, hash_item);
+}
+
 ir::Value python_hash(Emitter& e, const Value& value) {
   if (is_hashable_string(value.type)) return call_library(e, "builtins.hash", {{value}}).leaf();
   if (value.is(Kind::enumeration) && !value.type->is_signed) return python_hash(e, get_attribute(e, value, "name"));
@@ -90,10 +96,12 @@ const LibraryPart hashes([](Library& library) {
 
 } // namespace
 
-ir::Value key_hash(Emitter& e, const Value& key) {
-  // In one unit, so that equal times have one hash. Wrapping does no harm here.
-  if (is_time(key.type)) return cast_number(e, key, time_type(*key.type->family, {TimeUnit::nanoseconds})).leaf();
-  return hash_value(e, key, key_hash);
+ir::Value set_hash(Emitter& e, const Value& key) { return hash_key(e, key, set_hash); }
+
+ir::Value dict_hash(Emitter& e, const Value& key) {
+  if (is_integral(key.type)) return cast_number(e, key, types::int64()).leaf();
+  if (!is_number(key.type)) return hash_key(e, key, dict_hash);
+  return e.call_native("hash_number_for_dict", ir::Rep::i64, cast_number(e, key, types::complex(128)).leaves, ir::pure);
 }
 
 } // namespace jitney::frontend

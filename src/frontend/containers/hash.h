@@ -4,7 +4,9 @@
 
 namespace jitney::frontend {
 
-/// The hash under which tables keep a key. It is CPython's unless a string or an enum's member is in the key.
-ir::Value key_hash(Emitter& e, const Value& key);
+/// CPython's hash, unless a string or an enum's member is in the key.
+ir::Value set_hash(Emitter& e, const Value& key);
+/// Quicker for ints.
+ir::Value dict_hash(Emitter& e, const Value& key);
 
 } // namespace jitney::frontend

@@ -37,11 +37,14 @@ ir::Value tag_at(Emitter& e, const Value& table, ir::Value position) {
   return e.load(Rep::i64, entry_address(e, table, position), table.leaf());
 }
 
-/// As runtime::tag_of. The hash of a real number is far from the one that needs care.
-ir::Value tag_of(Emitter& e, const Value& key) {
-  const ir::Value tag = e.add(key_hash(e, key), e.i64(1));
-  if (is_integral(key.type) || key.is(Kind::floating)) return tag;
-  return e.select(e.eq(tag, word(e, runtime::deleted_tag)), e.i64(1), tag);
+ir::Value is_live(Emitter& e, ir::Value tag) { return e.ne(e.emit(Op::shl, {tag, e.i64(1)}), e.i64(0)); }
+
+/// As runtime::tag_of. CPython's hash of a real number is never one that needs care.
+ir::Value tag_of(Emitter& e, const Value& table, const Value& key) {
+  const bool is_set = !is_dict(table.type);
+  const ir::Value tag = e.add(is_set ? set_hash(e, key) : dict_hash(e, key), e.i64(1));
+  if (is_set && (is_integral(key.type) || key.is(Kind::floating))) return tag;
+  return e.select(is_live(e, tag), tag, e.i64(1));
 }
 
 ir::Value first_position(Emitter& e, const Value& table, ir::Value tag) {
@@ -138,7 +141,7 @@ public:
       const ir::Value position = position_.get(e);
       e.go_on_if(Op::branch, {e.emit(Op::ult, {position, extent(e)})}, exhausted);
       position_.set(e, e.add(position, step_));
-      e.go_to_if(e.ne(e.emit(Op::shl, {tag_at(e, table_, position), e.i64(1)}), e.i64(0)), live);
+      e.go_to_if(is_live(e, tag_at(e, table_, position)), live);
     });
     e.bind(live);
     if (!e.is_reachable()) return {types::never()};
@@ -243,7 +246,7 @@ ir::Value find_key(Emitter& e, const Value& table, const Value& key, Label& abse
   const bool is_rounded =
       is_typed(table.type) && !table.type->payload && key.is(Kind::floating) && held->kind == Kind::floating;
   const Value sought = is_rounded ? cast_number(e, key, held) : key;
-  const ir::Value position = probe(e, table, sought, tag_of(e, sought), absent);
+  const ir::Value position = probe(e, table, sought, tag_of(e, table, sought), absent);
   if (is_dict(table.type)) e.state.set(found_slot(e, table, key), {int_value(position)});
   return position;
 }
@@ -274,7 +277,7 @@ ir::Value has_key(Emitter& e, const Value& table, const Value& key) {
 ir::Value claim_key(Emitter& e, Value& table, const Value& key, FunctionRef<void(ir::Value)> on_new) {
   const Value admitted = admit(e, table, 0, key);
   if (const Binding* found = e.state.find(found_slot(e, table, key))) return found->value.leaf();
-  const ir::Value tag = tag_of(e, admitted);
+  const ir::Value tag = tag_of(e, table, admitted);
   Variable position(e, int_value(e.i64(0)));
   Label absent;
   Label done;

@@ -84,7 +84,7 @@ bool mirror_set(nb::handle object, const Type& type, runtime::Table& set, Role r
       *set.at(k) = runtime::deleted_tag;
     } else {
       Unboxed key(entry.key, type->items[0], role);
-      if (tag_of_key(type->items[0], key.words()) != runtime::tag_of(entry.hash)) return false;
+      if (tag_of_key(set, type->items[0], key.words()) != runtime::tag_of(entry.hash)) return false;
       key.move_to(set.at(k) + 1);
       *set.at(k) = runtime::tag_of(entry.hash);
       ++set.length;
@@ -103,7 +103,8 @@ Native copy_in(nb::handle object, const Type& type, Role role) {
   for_each_object(object, [&](nb::handle key, nb::handle value) {
     Unboxed first(key, type->items[0], role);
     if (frontend::list_family.has(type)) return first.move_to(succeeded(append_item(&as_list(native))));
-    const int64_t position = insert_entry(&as_table(native), tag_of_key(type->items[0], first.words()));
+    const int64_t position =
+        insert_entry(&as_table(native), tag_of_key(as_table(native), type->items[0], first.words()));
     succeeded(position != runtime::no_entry);
     Word* entry = as_table(native).at(position) + 1;
     first.move_to(entry);

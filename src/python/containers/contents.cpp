@@ -29,25 +29,31 @@ void check_exact(nb::handle object, const Type& type, const Word* words) {
   }
 }
 
-int64_t hash_key(const Type& type, const Word* words) {
-  switch (type->kind) {
-  case Kind::integer:
-    if (const auto value = static_cast<int64_t>(*words); type->bits == 64 && type->is_signed)
-      return runtime::hash_integer(value < 0 ? -*words : *words, value < 0);
-    [[fallthrough]];
-  case Kind::boolean: return PyObject_Hash(box(type, words).ptr());
-  case Kind::floating: return runtime::hash_real(PyFloat_AsDouble(box(type, words).ptr()));
-  case Kind::complex: {
-    const Type& part = part_type(type);
-    return runtime::valid_hash(hash_key(part, words) + (hash_key(part, words + 1) * runtime::imaginary_hash_factor));
+int64_t hash_number(const Type& type, const Word* words, bool for_dict) {
+  if (is_integral(type)) {
+    const int unused = type->kind == Kind::boolean ? 63 : 64 - type->bits;
+    const Word top = *words << unused;
+    const bool is_negative = type->is_signed && static_cast<int64_t>(top) < 0;
+    const Word value = is_negative ? static_cast<int64_t>(top) >> unused : top >> unused;
+    return for_dict ? static_cast<int64_t>(value) : runtime::hash_integer(is_negative ? -value : value, is_negative);
   }
+  const Py_complex number = PyComplex_AsCComplex(box(type, words).ptr());
+  if (for_dict) return runtime::hash_number_for_dict(number.real, number.imag);
+  return runtime::valid_hash(runtime::hash_real(number.real) +
+                             (runtime::hash_real(number.imag) * runtime::imaginary_hash_factor));
+}
+
+int64_t hash_key(const Type& type, const Word* words, bool for_dict) {
+  if (is_number(type)) return hash_number(type, words, for_dict);
+  switch (type->kind) {
   case Kind::tuple: {
     runtime::TupleHash hash;
-    for (const Type& item : type->items) hash.add(hash_key(item, std::exchange(words, words + item->leaves.size())));
+    for (const Type& item : type->items)
+      hash.add(hash_key(item, std::exchange(words, words + item->leaves.size()), for_dict));
     return hash.finish(type->items.size());
   }
-  case Kind::enumeration: return hash_key(type->items[0], words);
-  case Kind::optional: return words[0] & 1 ? hash_key(type->items[0], words + 1) : runtime::hash_of_none;
+  case Kind::enumeration: return hash_key(type->items[0], words, for_dict);
+  case Kind::optional: return words[0] & 1 ? hash_key(type->items[0], words + 1, for_dict) : runtime::hash_of_none;
   case Kind::none: return runtime::hash_of_none;
   default:
     if (frontend::frozenset_family.has(type)) return hash_frozenset(reinterpret_cast<runtime::Table*>(*words));
@@ -111,6 +117,8 @@ nb::object box_item(const Type& type, const Word* words) {
   return nb::make_tuple(first, box(type->items[1], words + type->items[0]->leaves.size()));
 }
 
-Word tag_of_key(const Type& key_type, const Word* key) { return runtime::tag_of(hash_key(key_type, key)); }
+Word tag_of_key(const runtime::Table& table, const Type& key_type, const Word* key) {
+  return runtime::tag_of(hash_key(key_type, key, !table.is_set));
+}
 
 } // namespace jitney::python

@@ -56,6 +56,6 @@ void for_each_item(const Type& type, const Native& native, FunctionRef<void(cons
 nb::object box_item(const Type& type, const Word* words);
 
 /// The tag that compiled code gives the key.
-Word tag_of_key(const Type& key_type, const Word* key);
+Word tag_of_key(const runtime::Table& table, const Type& key_type, const Word* key);
 
 } // namespace jitney::python

@@ -160,7 +160,7 @@ int64_t find(const TypedTable& self, nb::handle key) {
   const bool is_rounded = given->kind == Kind::floating && held->kind == Kind::floating;
   const Type& type = is_rounded ? held : given;
   const Unboxed unboxed(key, type);
-  return find_tagged(self, tag_of_key(type, unboxed.words()),
+  return find_tagged(self, tag_of_key(as_table(self.native), type, unboxed.words()),
                      is_rounded ? box(type, unboxed.words()) : nb::borrow(key));
 }
 
@@ -168,7 +168,7 @@ int64_t find(const TypedTable& self, nb::handle key) {
 Word* claim(TypedTable& self, nb::handle key) {
   const Type& type = self.type->items[0];
   Unboxed unboxed(key, type);
-  const Word tag = tag_of_key(type, unboxed.words());
+  const Word tag = tag_of_key(as_table(self.native), type, unboxed.words());
   runtime::Table& table = as_table(self.native);
   int64_t position = find_tagged(self, tag, box(type, unboxed.words()));
   if (position == no_entry) {

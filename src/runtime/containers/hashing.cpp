@@ -19,4 +19,11 @@ int64_t hash_real(double real) noexcept {
 }
 JITNEY_NATIVE(hash_real);
 
+int64_t hash_number_for_dict(double real, double imaginary) noexcept {
+  if (imaginary != 0 || real != std::trunc(real) || real < -0x1p63 || real >= 0x1p64)
+    return valid_hash(hash_real(real) + (hash_real(imaginary) * imaginary_hash_factor));
+  return real < 0 ? static_cast<int64_t>(real) : static_cast<int64_t>(static_cast<uint64_t>(real));
+}
+JITNEY_NATIVE(hash_number_for_dict);
+
 } // namespace jitney::runtime

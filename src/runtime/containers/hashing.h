@@ -23,6 +23,9 @@ constexpr int64_t hash_integer(uint64_t magnitude, bool is_negative) {
 /// 0 for NaN.
 int64_t hash_real(double real) noexcept;
 
+/// A dict's order does not depend on its hashes, so there a whole number of 64 bits is its own hash.
+int64_t hash_number_for_dict(double real, double imaginary) noexcept;
+
 /// One lane of xxHash.
 struct TupleHash {
   static constexpr uint64_t seed = 2870177450012600261U;

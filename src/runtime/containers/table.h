@@ -13,8 +13,8 @@ namespace jitney::runtime {
 inline constexpr Word vacant_tag = 0;
 inline constexpr Word deleted_tag = Word{1} << 63;
 
-constexpr Word tag_of(int64_t hash) { return hash == INT64_MAX ? 1 : static_cast<Word>(hash) + 1; }
 constexpr bool is_live(Word tag) { return (tag << 1) != 0; }
+constexpr Word tag_of(Word hash) { return is_live(hash + 1) ? hash + 1 : 1; }
 
 /// A key's first slot in a dict's index is the top bits of its tag times this.
 inline constexpr Word index_factor = 0x9E37'79B9'7F4A'7C15;
