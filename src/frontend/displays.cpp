@@ -1,5 +1,6 @@
 #include "frontend/displays.h"
 
+#include "frontend/builtins/slices.h"
 #include "frontend/containers/list.h"
 #include "frontend/containers/table.h"
 #include "frontend/conversion.h"
@@ -12,6 +13,9 @@
 
 namespace jitney::frontend {
 namespace {
+
+/// Up to this many items, a run-time index picks one from registers.
+constexpr int64_t longest_selected = 8;
 
 Value make_list(Emitter& e, uint64_t key, std::span<const Value> given) {
   std::vector<Value> items;
@@ -187,9 +191,11 @@ const LibraryPart displays([](Library& library) {
   library.add("dict display.__iter__", "self", [](Emitter& e, Args args) { return iterate(e, keys_of(args[0])); });
   library.add("list display.__getitem__", "self, index", [](Emitter& e, Args args) {
     const Value items = tuple_value(*static_items(args[0]));
-    const std::optional<int64_t> index = e.known_integer(args[1]);
     const int64_t length = std::ssize(items.type->items);
-    return get_item(e, index && -length <= *index && *index < length ? items : as_real(e, args[0]), args[1]);
+    const bool is_short = length <= longest_selected && is_homogeneous(items.type);
+    if (!is_integral(args[1].type) || !(is_short || e.known_integer(args[1])))
+      return get_item(e, as_real(e, args[0]), args[1]);
+    return get_item(e, items, int_value(position_of(e, args[1], e.i64(length), "list index out of range")));
   });
   add_real_methods(library, "list display", as_real,
                    {"__add__", "__mul__", "__rmul__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__",
@@ -228,6 +234,9 @@ const Family* display_family(const Type& type) {
 }
 
 Value as_real(Emitter& e, const Value& value) {
+  // Rather than make it anew in each round of a loop.
+  if (const auto* display = value.payload<Display>(); display && display->loop != e.context.loop)
+    give_up_displays(e, value.type);
   if (const auto* list = value.payload<ListDisplay>())
     return make_list(e, list->key != 0 ? list->key : e.next_key(), list->items);
   if (const auto* dict = value.payload<KeywordDisplay>())

@@ -7,6 +7,7 @@ from agreement import agree, define
 
 import jitney
 from jitney import njit
+from jitney.core.runtime import rtsys
 
 EXPRESSIONS = [
     "[i * i for i in range(n) if i % 3]",
@@ -135,6 +136,21 @@ def test_heap_of_references():
         return [heapq.heappop(heap) for _ in range(3)], heap
 
     agree(f, (2,), (3,), (20,))
+
+
+def test_a_table_is_made_once():
+    @njit
+    def f(n):
+        squares, names = [0, 1, 4, 9, 16, 25, 36, 49, 64, 81], {"a": 1, "b": 2}
+        total = 0
+        for i in range(n):
+            total += squares[i % 10] + names["ab"[i % 2]]
+        return total
+
+    assert f(10) == 300
+    before = rtsys.get_allocation_stats().alloc
+    f(1000)
+    assert rtsys.get_allocation_stats().alloc - before == 2
 
 
 def test_a_list_that_is_only_read_takes_no_memory():
