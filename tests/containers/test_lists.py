@@ -35,13 +35,15 @@ EXPRESSIONS = [
     "np.arange(2 * n, dtype=np.uint8).reshape(n, 2).tolist(), np.ones(n, np.float32).tolist()",
     "list(zip([0] * n, [1] * 2, strict=True))",
     "[n] == np.arange(1, 3), [n] != None, [1, 2] + np.arange(2)",
+    "[float(x) for x in (n, 2.5) if x > 3], {k: 1 for k in ('a', 'b') if n > 3}, [x for x in (n,) if x]",
+    "MIXED[n % 2] * 1.0, range(MIXED[0]), np.array(MIXED), np.array([MIXED, [n, n]])",
     "[] if n < 3 else [n]",
 ]
 
 
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_expression(expression):
-    agree(define(f"lambda n: ({expression})", functools=functools, heapq=heapq), (0,), (2,), (5,))
+    agree(define(f"lambda n: ({expression})", functools=functools, heapq=heapq, MIXED=[1, 2.5]), (0,), (2,), (5,))
 
 
 def test_items_are_inferred_from_later_use():

@@ -15,7 +15,7 @@ namespace {
 
 bool holds_list(const Value& value) {
   const std::optional<std::vector<Value>> items = static_items(value);
-  return items ? std::ranges::any_of(*items, holds_list) : is_list(value.type);
+  return items ? std::ranges::any_of(*items, holds_list) : is_list(value.type) || is_mixed_global_list(value);
 }
 
 /// The array that nested sequences make. `dtype` is `never` if they can hold no number.
@@ -86,16 +86,17 @@ void fill(Emitter& e, const Array& target, const Value& maybe_value) {
 }
 
 /// Displays act as tuples, so that their items need not have one type.
-Value without_displays(const Value& value) {
-  std::optional<std::vector<Value>> items = static_items(value);
+Value without_displays(Emitter& e, const Value& value) {
+  std::optional<std::vector<Value>> items =
+      static_items(is_mixed_global_list(value) ? evaluate(e, "builtins.tuple", {&value, 1}) : value);
   if (!items) return value;
-  for (Value& item : *items) item = without_displays(item);
+  for (Value& item : *items) item = without_displays(e, item);
   return tuple_value(*items);
 }
 
 Value array_of_list(Emitter& e, Args args) {
   if (!holds_list(args[0])) return {};
-  Value source = without_displays(args[0]);
+  Value source = without_displays(e, args[0]);
   source.type = current(e, source.type);
   const Nest nest = nest_of(e, source.type);
   if (nest.rank > max_rank || (nest.dtype->kind != Kind::never && !is_item(nest.dtype))) return {};

@@ -193,6 +193,10 @@ const LibraryPart lists([](Library& library) {
   }
   library.add("builtins.list",
               "iterable=", [](Emitter& e, Args args) { return args[0] ? collect(e, args[0]) : new_list(e); });
+  library.add("constant.__getitem__", "self, index", [](Emitter& e, Args args) {
+    if (!is_mixed_global_list(args[0]) || e.known(args[1])) return Value{};
+    return get_item(e, evaluate(e, "builtins.tuple", args.first(1)), args[1]);
+  });
   library.add("list.__len__", "self", [](Emitter& e, Args args) { return int_value(list_length(e, args[0])); });
   library.add("list.__iter__", "self",
               [](Emitter& e, Args args) { return make_transient<ListIterator>(e, args[0], 1); });

@@ -11,6 +11,9 @@ namespace jitney::frontend {
 /// False for a list display, which `as_real` turns into a list.
 inline bool is_list(const Type& type) { return list_family.has(type); }
 
+/// A global list whose items have no one type stays a Python object, and acts as a tuple.
+inline bool is_mixed_global_list(const Value& value) { return value.is(Kind::constant) && value.type->text == "list"; }
+
 /// An empty list. Its items have the given type, or a wider one if later code needs that.
 Value new_list(Emitter& e, const Type& item = types::never(), ir::Value capacity = {});
 /// An empty list of exactly this type.
