@@ -13,7 +13,7 @@ DAY, NAT = np.datetime64("2024-02-29"), np.datetime64("NaT", "D")
 DAYS = np.array(["1969-12-31", "2024-02-29", "NaT"], "M8[D]")
 
 
-@pytest.mark.parametrize(("source", "target"), itertools.permutations(["Y", "3M", "W", "D", "90m"], 2))
+@pytest.mark.parametrize(("source", "target"), list(itertools.permutations(["Y", "3M", "W", "D", "90m"], 2)))
 def test_units_convert_as_in_numpy(source, target):
     counts = np.append(np.random.default_rng(0).integers(-(10**6), 10**6, 200), [-1, 0, 1, -(2**63)])
     f = define(f"lambda t, d: (t.astype('M8[{target}]'), d.astype('m8[{target}]'))")
@@ -38,6 +38,7 @@ def test_items_are_read_and_written():
     agree(define(source), (DAYS, DAY))
 
 
+@pytest.mark.skipif(hash(DAY) != hash(DAY.astype("M8[h]")), reason="this NumPy hashes by unit")
 def test_they_are_keys_whatever_their_unit():
     source = """def f(t):
         seen = {t[0]: 0, t[1]: 1}

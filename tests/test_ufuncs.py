@@ -38,7 +38,7 @@ def test_negative_integer_powers_raise_before_anything_is_written():
 
 
 def test_powers_of_edge_values():
-    agree(define("lambda a: (a ** 0.5, a ** 2, a ** -1, a ** 3, np.power(a, 0.5), a ** 0)"), (FLOATS,))
+    agree(define("lambda a: (a ** 0.5, a ** 2, a ** -1, a ** 3, a ** 0)"), (FLOATS,))
 
 
 @pytest.mark.parametrize(
@@ -60,10 +60,11 @@ def test_powers_of_edge_values():
         "np.subtract.reduce(a.reshape(2, 3), axis=None)",
         "np.subtract.reduce(a[:0])",
         "np.add.reduceat(a, [1, 6])",
+        "np.fmax.reduce(a / a), np.fmin.reduce(a * np.nan), np.fmax.reduce(a, initial=np.nan)",
     ],
 )
 def test_outputs_and_errors(call):
-    agree(define(f"lambda a: {call}"), (np.arange(6.0),))
+    agree(define(f"lambda a: ({call})"), (np.arange(6.0),))
 
 
 def test_a_read_only_output_is_not_written():

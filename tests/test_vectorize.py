@@ -77,6 +77,7 @@ def test_lazy_results_do_not_depend_on_earlier_calls():
     assert add.reduce(large).item() == 2**60 + 1 and add(large, 1).dtype == np.int64
     assert_same(add.accumulate(np.int8([100, 100])), np.array([100, 200]))
     assert add(np.float16([1]), np.float16([2]), dtype=np.float16) == 3
+    assert add(GRID, 1, dtype=np.float32).dtype == add.reduce(large, dtype=np.float32).dtype == np.float32
 
 
 def test_methods():

@@ -84,14 +84,19 @@ class _Elementwise(_Definition):
         return self.add_loop(ufunc, operands)
 
     def promote(self, ufunc: Any, classes: list[Any]) -> tuple[Any, ...]:
-        """The dtypes of the loop for operands of these scalar classes. NumPy leaves the first out for a reduction."""
+        """The dtypes of the loop for operands of these scalar classes.
+
+        The first is None for a reduction, and the last unless the call has `dtype=`.
+        """
         given = [each or classes[1] for each in classes[: ufunc.nin]]
         try:
             items = [types.from_dtype(each) for each in given]
         except ValueError as error:
             raise TypeError(f"{ufunc.__name__}(): {error}") from None
         dtypes = self._add(ufunc, items)
-        if classes[0] is None and dtypes[2] != dtypes[0]:
+        if classes[-1] is not None and dtypes[-1] != classes[-1]:
+            dtypes = self._add(ufunc, [types.from_dtype(classes[-1])] * ufunc.nin)
+        elif classes[0] is None and dtypes[2] != dtypes[0]:
             dtypes = self._add(ufunc, [types.from_dtype(dtypes[2])] * 2)
         if ufunc.nin == 2 and (second := type(dtypes[1])) not in self._watched:
             # NumPy would take any loop with this second input for a reduction, and so make the result depend on the

@@ -94,6 +94,24 @@ Value truncated_remainder(Emitter& e, Args x) {
   return like(x[0], x[0].type->is_signed ? e.select(e.less(a, zero), e.sub(zero, rest), rest) : rest);
 }
 
+/// Euclid's algorithm, on the magnitudes.
+Value common_divisor(Emitter& e, Args x) {
+  Variable pair(e, tuple_value({magnitude(e, x[0]), magnitude(e, x[1])}));
+  Label done;
+  e.repeat([&] {
+    const std::vector<Leaf> now = pair.get().leaves;
+    e.go_to_if(e.eq(now[1], e.integer_like(now[1], 0)), done);
+    pair.set({now[1], e.emit(Op::urem, {now[0], now[1]})});
+  });
+  e.bind(done);
+  return {types::integer(x[0].type->bits, false), {pair.leaf()}};
+}
+
+Value common_multiple(Emitter& e, Args x) {
+  const Value factor = integer_binary(e, BinaryOperator::floor_divide, magnitude(e, x[0]), common_divisor(e, x));
+  return integer_binary(e, BinaryOperator::multiply, factor, magnitude(e, x[1]));
+}
+
 Value heaviside(Emitter& e, Args x) {
   const Leaf a = x[0].leaf();
   const Leaf zero = e.real_like(a, 0);
@@ -184,10 +202,12 @@ Table make_table() {
       {"fmax", {"bifc", several, extreme(true, true)}},
       {"fmin", {"bifc", several, extreme(false, true)}},
       {"fmod", {"if", dear, truncated_remainder}},
+      {"gcd", {"i", 2 * dear, common_divisor}},
       {"heaviside", {"f", several, heaviside}},
       {"isfinite", {"bifc", cheap, test(is_finite)}},
       {"isinf", {"bifc", cheap, test(is_infinite)}},
       {"isnan", {"bifc", cheap, test(is_nan)}},
+      {"lcm", {"i", 2 * dear, common_multiple}},
       {"logical_and", {"bifc", cheap, logical(Op::bit_and)}},
       {"logical_not", {"bifc", cheap, [](Emitter& e, Args x) { return bool_value(e.negate(truth(e, x[0]))); }}},
       {"logical_or", {"bifc", cheap, logical(Op::bit_or)}},

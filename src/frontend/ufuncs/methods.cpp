@@ -13,8 +13,12 @@ namespace {
 
 /// The library's own, faster function for a reduction of numbers, or null.
 const char* own_reduction(const Ufunc& ufunc) {
-  for (const auto& [name, function] :
-       {std::pair{"add", "numpy.sum"}, {"multiply", "numpy.prod"}, {"maximum", "numpy.max"}, {"minimum", "numpy.min"}})
+  for (const auto& [name, function] : {std::pair{"add", "numpy.sum"},
+                                       {"multiply", "numpy.prod"},
+                                       {"maximum", "numpy.max"},
+                                       {"minimum", "numpy.min"},
+                                       {"fmax", "numpy.nanmax"},
+                                       {"fmin", "numpy.nanmin"}})
     if (ufunc.name == name) return function;
   return nullptr;
 }
@@ -76,8 +80,9 @@ Value reduce_method(Emitter& e, const Ufunc& ufunc, Args args) {
     Arguments arguments{{array, axis}};
     for (size_t k = 2; const char* name : {"dtype", "out", "keepdims", "initial", "where"})
       if (const Value& given = args[k++]; given.is_given()) arguments.keywords.emplace_back(name, given);
-    if (!args[2].is_given() || ufunc.name == "add" || ufunc.name == "multiply")
-      return call_library(e, function, arguments);
+    // The `nan` functions let a NaN in `initial` win, and need no `initial` with `where`.
+    const bool differs = args[2].is_given() || (ufunc.name[0] == 'f' && (args[5] || args[6]));
+    if (!differs || ufunc.name == "add" || ufunc.name == "multiply") return call_library(e, function, arguments);
   }
   const UfuncLoop loop = reducing_loop(e, ufunc, array, args[2], args[3]);
   const Type& dtype = loop.outputs[0];

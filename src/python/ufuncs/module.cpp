@@ -69,7 +69,9 @@ int promote(PyObject* ufunc, PyArray_DTypeMeta* const* given, PyArray_DTypeMeta*
   const nb::object dtypes = definition_of(ufunc).attr("promote")(nb::handle(ufunc), classes);
   for (int k = 0; k < as_ufunc(ufunc).nargs; ++k) {
     chosen[k] = fixed[k] ? fixed[k] : NPY_DTYPE(nb::object(dtypes[k]).ptr());
-    Py_INCREF(chosen[k]);
+    // NumPy looks for the new loop only if the answer differs from the question.
+    if (given[k] && k >= as_ufunc(ufunc).nin) chosen[k] = nullptr;
+    Py_XINCREF(chosen[k]);
   }
   return 0;
 } catch (...) {
