@@ -2,14 +2,15 @@
 
     python benchmarks/strings.py [WORD ...]
 
-Each operation runs in a loop that is compiled as a whole, so the cost of a call from Python is left out. Times are
-CPU time per operation, the best of several runs. With words, only the operations that contain one are timed.
+Both run the same function, a loop around the operation, so the cost of a call from Python is left out. Times are
+CPU time per round, the best of several runs. With words, only the operations that contain one are timed.
 """
 
+import re
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from jitney import njit
@@ -31,20 +32,21 @@ ON_TEXT = """
 """
 #: `i` is the loop's counter.
 ON_NUMBERS = """
-    str(i); str(i * 0.37); hex(i); chr(i % 1000); int(digits); float(digits); digits.isdigit(); f"{i}:{s}"; f"{i:08,d}"
+    str(i); str(i * 0.37); hex(i); chr(i % 1000).isalpha(); int(digits); float(digits); digits.isdigit()
     f"{i * 0.37:.3f}"; f"{s:>30}"; f"{s!r}"; "%d %s" % (i, s); "%8.2e" % (i * 0.37); "{} {:>5}".format(s, i)
-    str((i, s))
+    f"{i}:{s}"; f"{i:08,d}"; str((i, s))
 """
 
+#: The inputs alternate, so that no operation can be moved out of the loop.
 LOOP = """
-def loop(count, texts, copies, encoded, split, numbers, table):
+def loop(count, {parameters}):
     total = 0
     for i in range(count):
-        s, same, b, words, digits = texts[i & 1], copies[i & 1], encoded[i & 1], split[i & 1], numbers[i & 1]
-        total += bool({})
+        {choices}
+        if {operation}:
+            total += 1
     return total
 """
-EMPTY = "i"
 
 
 def append_all(words: list[str]) -> str:
@@ -54,12 +56,19 @@ def append_all(words: list[str]) -> str:
     return text
 
 
-def seconds_each(loop: Callable[..., int], text: str) -> float:
-    texts = (text, text + ".")
-    copies = tuple(each.encode().decode() for each in texts)
-    encoded = tuple(each.encode() for each in texts)
-    inputs = texts, copies, encoded, tuple(each.split() for each in texts), ("1234567", "89"), {97: 98, 101: None}
+def inputs_for(text: str) -> dict[str, list[Any]]:
+    texts = [text, text + "."]
+    return {
+        "s": texts,
+        "same": [each.encode().decode() for each in texts],
+        "b": [each.encode() for each in texts],
+        "words": [each.split() for each in texts],
+        "digits": ["1234567", "89"],
+        "table": [{97: 98, 101: None}, {98: 97, 32: None}],
+    }
 
+
+def seconds_each(loop: Callable[..., int], inputs: list[Any]) -> float:
     def run(count: int) -> float:
         start = time.process_time()
         loop(count, *inputs)
@@ -72,23 +81,29 @@ def seconds_each(loop: Callable[..., int], text: str) -> float:
     return min(run(count) for _ in range(3)) / count
 
 
-def time_both(operation: str, texts: list[str]) -> list[tuple[float, float]]:
+def time_both(operation: str, texts: list[str]) -> Iterator[tuple[float, float]]:
+    names = [name for name in inputs_for("") if re.search(rf"(?<![%:])\b{name}\b(?!\")", operation)]
+    source = LOOP.format(
+        parameters=", ".join(f"all_{name}" for name in names),
+        choices="; ".join(f"{name} = all_{name}[i & 1]" for name in names),
+        operation=operation,
+    )
     namespace: dict[str, Any] = {"append_all": append_all}
-    exec(LOOP.format(operation), namespace)
+    exec(source, namespace)
     compiled = njit(namespace["loop"])
-    return [(seconds_each(namespace["loop"], text), seconds_each(compiled, text)) for text in texts]
+    for text in texts:
+        inputs = [inputs_for(text)[name] for name in names]
+        yield seconds_each(namespace["loop"], inputs), seconds_each(compiled, inputs)
 
 
 def main() -> None:
-    # CPython is not charged for the loop and its variables. Jitney is.
-    overhead = time_both(EMPTY, [""])[0][0]
     ratios = []
     print(f"{'ns: CPython, Jitney, ratio':46}" + "".join(f"{name:>24}" for name in TEXTS))
     for operations, texts in ((ON_TEXT, list(TEXTS.values())), (ON_NUMBERS, [TEXTS["short"]])):
         for operation in (each.strip() for each in operations.strip().replace("\n", ";").split(";")):
             if sys.argv[1:] and not any(word in operation for word in sys.argv[1:]):
                 continue
-            pairs = [(theirs - overhead, ours) for theirs, ours in time_both(operation, texts)]
+            pairs = list(time_both(operation, texts))
             ratios += [theirs / ours for theirs, ours in pairs]
             print(f"{operation:46}" + "".join(f"{a * 1e9:9.0f}{b * 1e9:8.0f}{a / b:6.1f}x" for a, b in pairs))
     slower = sum(ratio < 1 for ratio in ratios)

@@ -4,13 +4,43 @@
 
 #include <cstdlib>
 #include <new>
+#include <pthread.h>
 #include <sys/mman.h>
 
 namespace jitney::runtime {
 namespace {
 
-constinit std::atomic<int64_t> objects_made = 0;
-constinit std::atomic<int64_t> objects_freed = 0;
+/// One thread's share of the counts. Only that thread writes it, so counting takes no locked instruction. When the
+/// thread ends, the next new one carries it on.
+struct alignas(64) Tally {
+  std::atomic<int64_t> made = 0;
+  std::atomic<int64_t> freed = 0;
+  std::atomic<bool> is_taken = true;
+  Tally* next = nullptr;
+};
+
+constinit std::atomic<Tally*> tallies = nullptr;
+constinit thread_local Tally* own_tally = nullptr;
+
+[[gnu::noinline]] Tally* take_tally() {
+  // A key's destructor runs after those of thread-local objects, which may still free something.
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void*) { std::exchange(own_tally, nullptr)->is_taken = false; });
+    return made;
+  }();
+  Tally* tally = tallies;
+  while (tally && tally->is_taken.exchange(true)) tally = tally->next;
+  if (!tally)
+    for (tally = new Tally; !tallies.compare_exchange_weak(tally->next, tally);) continue;
+  pthread_setspecific(key, tally);
+  return own_tally = tally;
+}
+
+void count(std::atomic<int64_t> Tally::* which) {
+  std::atomic<int64_t>& counter = (own_tally ? own_tally : take_tally())->*which;
+  counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
 
 constexpr int64_t huge_page_threshold = int64_t{4} << 20;
 constexpr uintptr_t page_size = 4096;
@@ -38,7 +68,7 @@ Managed* make_buffer(int64_t bytes, bool zeroed) {
 
 } // namespace
 
-Managed::Managed(Destroy destroy) noexcept : destroy(destroy) { objects_made.fetch_add(1, std::memory_order_relaxed); }
+Managed::Managed(Destroy destroy) noexcept : destroy(destroy) { count(&Tally::made); }
 
 Managed* allocate_buffer(int64_t bytes) noexcept { return make_buffer(bytes, false); }
 JITNEY_NATIVE(allocate_buffer);
@@ -57,7 +87,7 @@ void release(Managed* object) noexcept {
   if (object->references.load(std::memory_order_acquire) != 1 &&
       object->references.fetch_sub(1, std::memory_order_acq_rel) != 1)
     return;
-  objects_freed.fetch_add(1, std::memory_order_relaxed);
+  count(&Tally::freed);
   object->destroy(object);
 }
 JITNEY_NATIVE(release);
@@ -69,6 +99,13 @@ static bool owners_overlap(const Managed* a, const Managed* b) {
 }
 JITNEY_NATIVE(owners_overlap);
 
-AllocationCounts allocation_counts() { return {.made = objects_made, .freed = objects_freed}; }
+AllocationCounts allocation_counts() {
+  AllocationCounts counts{};
+  for (const Tally* tally = tallies; tally; tally = tally->next) {
+    counts.made += tally->made;
+    counts.freed += tally->freed;
+  }
+  return counts;
+}
 
 } // namespace jitney::runtime

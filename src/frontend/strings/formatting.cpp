@@ -171,10 +171,13 @@ const LibraryPart formatting([](Library& library) {
   library.add_keeping_optionals("builtins.format", "value, format_spec=", [](Emitter& e, Args args) {
     return format_as_text(e, args[0], args[1]);
   });
-  for (const auto& [name, specification] : {std::pair{"bin", "#b"}, {"oct", "#o"}, {"hex", "#x"}})
-    library.add(cat("builtins.", name), "number", [specification = text_value(specification)](Emitter& e, Args args) {
+  for (const auto& [name, type] : {std::pair{"bin", 'b'}, {"oct", 'o'}, {"hex", 'x'}})
+    library.add(cat("builtins.", name), "number", [letter = type](Emitter& e, Args args) {
       const Value number = as_plain_number(e, args[0]);
-      return is_integral(number.type) ? format_as_text(e, number, specification) : Value{};
+      if (!is_integral(number.type)) return Value{};
+      return call_for_reference(
+          e, "string_in_base", string_type(),
+          {cast_number(e, number, types::int64()).leaf(), e.i64(number.type->is_signed), e.i64(letter)});
     });
 });
 

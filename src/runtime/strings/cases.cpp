@@ -98,30 +98,56 @@ bool is_beside_letter(Text text, int64_t position, int step) {
   return false;
 }
 
-void add_recased(Writer& writer, Text text, int64_t position, Case to) {
-  const char32_t code = text[position];
-  if (code < 0x80) return writer.add(to == Case::lower || to == Case::folded ? lowered(code) : raised(code));
-  if (code == capital_sigma && to == Case::lower && is_beside_letter(text, position, -1) &&
-      !is_beside_letter(text, position, 1))
-    return writer.add(final_sigma);
-  const unicode::Block& block = unicode::block_of(code);
-  if (!block.mappings) return writer.add(code);
-  for (const char32_t mapped : block.mappings[code % unicode::Block::size][static_cast<int>(to)]) {
-    if (mapped == 0) break;
-    writer.add(mapped);
-  }
-}
-
-Case case_at(Text text, int64_t position, Recasing how) {
+template <class Code>
+Case case_at(const Code* codes, int64_t position, Recasing how) {
   switch (how) {
   case Recasing::upper: return Case::upper;
   case Recasing::fold: return Case::folded;
-  case Recasing::swap: return properties_of(text[position]) & unicode::upper ? Case::lower : Case::upper;
+  case Recasing::swap: return properties_of(codes[position]) & unicode::upper ? Case::lower : Case::upper;
   case Recasing::capitalize: return position == 0 ? Case::title : Case::lower;
   case Recasing::title:
-    return position > 0 && (properties_of(text[position - 1]) & unicode::cased) ? Case::lower : Case::title;
+    return position > 0 && (properties_of(codes[position - 1]) & unicode::cased) ? Case::lower : Case::title;
   default: return Case::lower;
   }
+}
+
+/// For a character beyond ASCII.
+unicode::Mapping recased(Text text, int64_t position, Recasing how, Case to) {
+  const char32_t code = text[position];
+  if (code == capital_sigma && to == Case::lower && is_beside_letter(text, position, -1) &&
+      !is_beside_letter(text, position, 1))
+    return {final_sigma};
+  const unicode::Block& block = unicode::block_of(code);
+  const bool stays =
+      !block.mappings || (how == Recasing::swap && !(properties_of(code) & (unicode::lower | unicode::upper)));
+  return stays ? unicode::Mapping{code} : block.mappings[code % unicode::Block::size][static_cast<int>(to)];
+}
+
+/// Works in chunks. A character that becomes several, or a wider one, ends a chunk.
+template <Recasing how, class Code>
+void add_recased(Writer& writer, const Code* codes, int64_t size) {
+  const Text text(codes, size, sizeof(Code));
+  for (int64_t k = 0; k < size;) {
+    Code chunk[256];
+    int64_t count = 0;
+    unicode::Mapping unusual{};
+    for (const int64_t end = std::min(size, k + std::ssize(chunk)); k < end && unusual[0] == 0; ++k)
+      if (const Case to = case_at(codes, k, how); codes[k] < 0x80)
+        chunk[count++] = to == Case::lower || to == Case::folded ? lowered(codes[k]) : raised(codes[k]);
+      else if (const unicode::Mapping mapped = recased(text, k, how, to);
+               mapped[1] == 0 && String::width_for(mapped[0]) <= sizeof(Code))
+        chunk[count++] = mapped[0];
+      else
+        unusual = mapped;
+    writer.add({chunk, count, sizeof(Code)});
+    for (const char32_t code : unusual)
+      if (code != 0) writer.add(code);
+  }
+}
+
+template <Recasing... all>
+void add_recased(Writer& writer, Text text, Recasing how) {
+  text.visit([&](const auto* codes) { ((how == all ? add_recased<all>(writer, codes, text.size) : void()), ...); });
 }
 
 String* string_recase(const String* string, int64_t recasing) {
@@ -129,11 +155,8 @@ String* string_recase(const String* string, int64_t recasing) {
   const Text text = string->text();
   if (!string->is_ascii && string->flavour == Flavour::str)
     return written(Flavour::str, [&](Writer& writer) {
-      for (int64_t k = 0; k < text.size; ++k)
-        if (how == Recasing::swap && !(properties_of(text[k]) & (unicode::lower | unicode::upper)))
-          writer.add(text[k]);
-        else
-          add_recased(writer, text, k, case_at(text, k, how));
+      using enum Recasing;
+      add_recased<lower, upper, fold, swap, capitalize, title>(writer, text, how);
     });
   const auto* codes = static_cast<const uint8_t*>(text.data);
   if (uint8_t only = 0; text.size == 1 && string->flavour == Flavour::str) {

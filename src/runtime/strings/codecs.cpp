@@ -7,6 +7,7 @@
 #include "support/text.h"
 
 #include <bit>
+#include <numeric>
 
 namespace jitney::runtime {
 namespace {
@@ -61,6 +62,30 @@ char32_t read_utf8(const uint8_t*& next, const uint8_t* end) {
   return code;
 }
 
+/// Gives the number of characters.
+template <class Code>
+int64_t decode(Code* __restrict target, const uint8_t* next, const uint8_t* end, Encoding encoding, OnError on_error) {
+  int64_t count = 0;
+  while (next < end)
+    if (uint64_t word = 0; *next < 0x80 && end - next >= 8) {
+      // Copies eight bytes, and keeps those before the first that is not ASCII.
+      std::memcpy(&word, next, sizeof word);
+      for (int k = 0; k < 8; ++k) target[count + k] = next[k];
+      const int plain = std::countr_zero(word & 0x8080808080808080) / 8;
+      count += plain;
+      next += plain;
+    } else if (*next < 0x80) {
+      target[count++] = *next++;
+    } else if (const char32_t code = read_utf8(next, encoding == Encoding::utf8 ? end : next + 1)) {
+      target[count++] = code;
+    } else if (on_error == OnError::replace) {
+      target[count++] = static_cast<Code>(replacement_character);
+    } else if (on_error == OnError::strict) {
+      fail_to_convert();
+    }
+  return count;
+}
+
 String* bytes_decode(const String* bytes, int64_t encoding_number, int64_t on_error) {
   const auto encoding = static_cast<Encoding>(encoding_number);
   const Text text = bytes->text();
@@ -69,21 +94,22 @@ String* bytes_decode(const String* bytes, int64_t encoding_number, int64_t on_er
     if (made) copy_characters(*made, 0, text);
     return made;
   }
-  return written(Flavour::str, [&](Writer& writer) {
-    const auto* next = static_cast<const uint8_t*>(text.data);
-    for (const uint8_t* const end = next + text.size; next < end;) {
-      const uint8_t* const run = next;
-      while (next < end && *next < 0x80) ++next;
-      if (next > run) writer.add({run, next - run, 1});
-      if (next == end) break;
-      if (const char32_t code = read_utf8(next, encoding == Encoding::utf8 ? end : next + 1))
-        writer.add(code);
-      else if (static_cast<OnError>(on_error) == OnError::replace)
-        writer.add(replacement_character);
-      else if (static_cast<OnError>(on_error) == OnError::strict)
-        fail_to_convert();
-    }
-  });
+  // The highest lead byte tells the width, unless there are errors.
+  const auto* first = static_cast<const uint8_t*>(text.data);
+  const uint8_t highest =
+      std::accumulate(first, first + text.size, uint8_t{0}, [](uint8_t a, uint8_t b) { return std::max(a, b); });
+  const bool may_replace = static_cast<OnError>(on_error) == OnError::replace;
+  Ref<String> made(allocate_string(text.size, highest >= 0xF0                  ? 0x10FFFF
+                                              : highest >= 0xC4 || may_replace ? 0xFFFF
+                                                                               : 0xFF));
+  if (!made || !attempt([&] {
+        made->size = made->text().visit([&]<class Code>(const Code*) {
+          return decode(static_cast<Code*>(made->data), first, first + text.size, encoding,
+                        static_cast<OnError>(on_error));
+        });
+      }))
+    return nullptr;
+  return made->size < text.size / 2 ? make_string(made->text()) : narrowed(std::move(made));
 }
 JITNEY_NATIVE(bytes_decode);
 

@@ -76,7 +76,19 @@ void represent_numpy_number(Writer& writer, const Formattable& number) {
   writer.repeat(')', needs_brackets);
 }
 
+bool needs_only_quotes(const String& string) {
+  if (!string.is_ascii || string.flavour != Flavour::str) return false;
+  bool is_plain = true;
+  for (const char code : string.text().bytes()) is_plain &= code >= ' ' && code != 0x7F && code != '\'' && code != '\\';
+  return is_plain;
+}
+
 String* convert_value(const Formattable* value, int64_t conversion) {
+  if (conversion != 's' && value->kind == Kind::string && needs_only_quotes(*value->text)) {
+    const String* quote = string_of_character('\'');
+    const String* parts[] = {quote, value->text, quote};
+    return string_join(nullptr, parts, std::size(parts));
+  }
   return written(Flavour::str, [&](Writer& writer) { write_converted(writer, *value, conversion); });
 }
 JITNEY_NATIVE(convert_value);

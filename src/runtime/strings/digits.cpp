@@ -2,6 +2,7 @@
 
 #include "runtime/natives.h"
 #include "runtime/strings/format.h"
+#include "support/function_ref.h"
 
 #include <algorithm>
 #include <charconv>
@@ -153,17 +154,34 @@ double shortest_for_half(double half) {
   }
 }
 
+int base_of(char32_t type) { return type == 'b' ? 2 : type == 'o' ? 8 : type == 'x' || type == 'X' ? 16 : 10; }
+
+String* ascii_string(std::string_view text) {
+  String* made = allocate_string(std::ssize(text), 0);
+  if (made) copy_characters(made->data, 1, Text(text));
+  return made;
+}
+
 String* string_of_integer(int64_t integer) {
   char digits[24];
-  return make_string({digits, std::to_chars(digits, std::end(digits), integer).ptr - digits, 1});
+  return ascii_string({digits, std::to_chars(digits, std::end(digits), integer).ptr});
 }
 JITNEY_NATIVE(string_of_integer);
+
+/// `bin`, `oct` or `hex`, by the letter of the prefix.
+String* string_in_base(uint64_t bits, int64_t is_signed, int64_t letter) {
+  const bool is_negative = is_signed && static_cast<int64_t>(bits) < 0;
+  char text[68] = {'-', '0', static_cast<char>(letter)};
+  const char* end = std::to_chars(text + 3, std::end(text), is_negative ? -bits : bits, base_of(letter)).ptr;
+  return ascii_string({text + !is_negative, end});
+}
+JITNEY_NATIVE(string_in_base);
 
 } // namespace
 
 void write_integer(Writer& writer, const Formattable& integer, const Specification& specification) {
   const char32_t type = specification.type;
-  const int base = type == 'b' ? 2 : type == 'o' ? 8 : type == 'x' || type == 'X' ? 16 : 10;
+  const int base = base_of(type);
   char digits[64];
   char* end =
       std::to_chars(digits, std::end(digits), integer.is_negative() ? -integer.integer : integer.integer, base).ptr;

@@ -86,13 +86,15 @@ String* string_expand_tabs(const String* string, int64_t tab_size) {
 }
 JITNEY_NATIVE(string_expand_tabs);
 
-String* replace_byte(const String& string, uint8_t old, uint8_t fresh) {
-  String* made = allocate_string(string.size, string.bound(), string.flavour);
-  const auto* codes = static_cast<const uint8_t*>(string.data);
-  if (made)
-    std::transform(codes, codes + string.size, static_cast<uint8_t*>(made->data),
-                   [=](uint8_t code) { return code == old ? fresh : code; });
-  return made;
+String* replace_character(const String& string, char32_t old, char32_t fresh) {
+  Ref<String> made(allocate_string(string.size, std::max(string.bound(), fresh), string.flavour));
+  if (!made) return nullptr;
+  string.text().visit([&]<class Code>(const Code* codes) {
+    std::transform(
+        codes, codes + string.size, static_cast<Code*>(made->data),
+        [from = static_cast<Code>(old), to = static_cast<Code>(fresh)](Code code) { return code == from ? to : code; });
+  });
+  return narrowed(std::move(made));
 }
 
 String* string_replace(const String* string, const String* old, const String* fresh, int64_t count) {
@@ -100,9 +102,8 @@ String* string_replace(const String* string, const String* old, const String* fr
   const Needle needle(old->text(), text.width);
   int64_t found = count == 0 ? -1 : needle.find(text);
   if (found < 0) return unchanged(string);
-  const bool keeps_bound = string->flavour != Flavour::str || (old->is_ascii && fresh->is_ascii);
-  if (count < 0 && text.width == 1 && old->size == 1 && fresh->size == 1 && keeps_bound)
-    return replace_byte(*string, old->text()[0], fresh->text()[0]);
+  if (count < 0 && old->size == 1 && fresh->size == 1 && fresh->width <= text.width)
+    return replace_character(*string, old->text()[0], fresh->text()[0]);
   return written(string->flavour, [&](Writer& writer) {
     int64_t copied = 0;
     for (; found >= 0; found = --count == 0 ? -1 : needle.find(text, copied + (old->size == 0))) {

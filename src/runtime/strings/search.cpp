@@ -78,12 +78,18 @@ int64_t find_forwards(const Code* codes, Text haystack, Text needle, int64_t fro
 template <class Code>
 int64_t find_backwards(const Code* codes, Text haystack, Text needle) {
   const Sieve sieve(codes, needle);
-  for (int64_t end = haystack.size - needle.size + 1; end > 0; end -= sieve.lanes) {
-    if (end >= sieve.lanes)
-      if (const auto words = sieve.candidates(end - sieve.lanes); (words[0] | words[1]) == 0) continue;
-    for (int64_t at = end - 1; at >= std::max<int64_t>(end - sieve.lanes, 0); --at)
-      if (sieve.matches(at)) return at;
+  int64_t end = haystack.size - needle.size + 1;
+  for (; end >= sieve.lanes; end -= sieve.lanes) {
+    const std::array<uint64_t, 2> words = sieve.candidates(end - sieve.lanes);
+    if ((words[0] | words[1]) == 0) continue;
+    for (int half = 1; half >= 0; --half)
+      for (uint64_t bits = words[half]; bits; bits ^= std::bit_floor(bits))
+        if (const int64_t at = end - sieve.lanes + (((64 * half) + std::bit_width(bits)) / (8 * sizeof(Code)));
+            sieve.matches(at))
+          return at;
   }
+  while (end-- > 0)
+    if (sieve.matches(end)) return end;
   return -1;
 }
 

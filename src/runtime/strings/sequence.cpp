@@ -1,6 +1,7 @@
 // Slicing, concatenation and repetition.
 
 #include "runtime/natives.h"
+#include "runtime/strings/pool.h"
 #include "runtime/strings/writer.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace jitney::runtime {
 namespace {
 
 /// Below this, copying costs less than sharing.
-constexpr int64_t fewest_bytes_shared = 512;
+constexpr int64_t fewest_bytes_shared = 1024;
 
 /// Room that a run of sums, as from `s += piece`, fills from the left. Each sum is a view of the bytes so far, and the
 /// one that ends where they do may claim more. So the run takes linear time, and no string ever changes.
@@ -30,6 +31,12 @@ struct Sum : String {
     size = left.size + right.size;
   }
 
+  static void* operator new(size_t /*size*/) {
+    static_assert(sizeof(Sum) <= Pool::sizes[0]);
+    if (void* block = own_pool.take(0)) return block;
+    throw std::bad_alloc();
+  }
+  static void operator delete(void* block) { own_pool.give(block, 0); }
   static void destroy_sum(Managed* self) { delete static_cast<Sum*>(self); }
 
   Ref<Run> run;
@@ -102,12 +109,7 @@ String* string_slice(const String* string, int64_t start, int64_t step, int64_t 
     Code* target = static_cast<Code*>(made->data);
     for (int64_t k = 0; k < size; ++k) target[k] = codes[start + (k * step)];
   });
-  const bool may_be_narrower = !string->is_ascii && string->flavour == Flavour::str && size < string->size;
-  return may_be_narrower && bound_of(made->text()) <= (made->width == 4   ? 0xFFFF
-                                                       : made->width == 2 ? 0xFF
-                                                                          : 0x7F)
-             ? make_string(made->text())
-             : made.take();
+  return narrowed(std::move(made));
 }
 JITNEY_NATIVE(string_slice);
 
@@ -126,10 +128,7 @@ String* string_join(const String* separator, const String* const* parts, int64_t
   if (!joined) return nullptr;
   char* next = static_cast<char*>(joined->data);
   auto add = [&, width = joined->width](const String& part) {
-    if (part.size == 1 && width == 1)
-      *next = *static_cast<const char*>(part.data);
-    else
-      copy_characters(next, width, part.text());
+    copy_characters(next, width, part.text());
     next += part.size * width;
   };
   for (int64_t k = 0; k < count; ++k) {

@@ -15,11 +15,13 @@ public:
   explicit Pieces(const String& string) : string_(string) {}
 
   void add(int64_t start, int64_t stop) {
-    Ref<String> piece(list_ ? substring(&string_, start, stop) : nullptr);
-    if (Word* item = piece ? append_item(list_.get()) : nullptr)
-      *item = reinterpret_cast<Word>(static_cast<Managed*>(piece.take()));
-    else
-      list_ = {};
+    Managed* piece = list_ ? substring(&string_, start, stop) : nullptr;
+    if (Word* item = piece ? append_item(list_.get()) : nullptr) {
+      *item = reinterpret_cast<Word>(piece);
+      return;
+    }
+    release(piece);
+    list_ = {};
   }
 
   List* finish(bool reverses = false) {
@@ -34,9 +36,9 @@ private:
 
 template <class Code>
 void split_at_space(Pieces& pieces, const String& string, const Code* codes, uint64_t splits, bool from_right) {
-  auto is_space = [&, flavour = string.flavour](int64_t at) {
-    return (codes[at] <= ' ' || codes[at] >= 0x80) &&
-           (unicode::properties_of(codes[at], flavour) & unicode::space) != 0;
+  auto is_space = [=, flavour = string.flavour](int64_t at) {
+    if (codes[at] > ' ' && codes[at] < 0x80) return false;
+    return codes[at] == ' ' || (unicode::properties_of(codes[at], flavour) & unicode::space) != 0;
   };
   const int64_t size = string.size;
   for (int64_t start = 0; !from_right; --splits) {

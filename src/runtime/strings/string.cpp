@@ -2,12 +2,14 @@
 
 #include "runtime/errors.h"
 #include "runtime/natives.h"
+#include "runtime/strings/pool.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <numeric>
 
 namespace jitney::runtime {
 namespace {
@@ -72,12 +74,12 @@ void copy_as(void* target, Text source) {
   source.visit([&](const auto* from) { std::copy_n(from, source.size, static_cast<Code*>(target)); });
 }
 
-String* out_of_memory() {
+[[gnu::noinline]] String* out_of_memory() {
   set_error("MemoryError", "");
   return nullptr;
 }
 
-String* allocate_bytearray(int64_t size) {
+[[gnu::noinline]] String* allocate_bytearray(int64_t size) {
   auto* block = static_cast<char*>(std::malloc(size + 1));
   if (!block) return out_of_memory();
   auto* array = new Bytearray([](Managed* self) { delete static_cast<Bytearray*>(self); });
@@ -91,9 +93,14 @@ String* allocate_bytearray(int64_t size) {
 String* allocate_string(int64_t size, char32_t bound, Flavour flavour) {
   if (size > max_extent) return out_of_memory();
   if (flavour == Flavour::bytearray) return allocate_bytearray(size);
-  void* block = std::malloc(sizeof(String) + (size * String::width_for(bound)));
+  static constexpr Managed::Destroy destroyers[] = {
+      [](Managed* self) { own_pool.give(self, 0); }, [](Managed* self) { own_pool.give(self, 1); },
+      [](Managed* self) { own_pool.give(self, 2); }, [](Managed* self) { std::free(self); }};
+  const size_t bytes = sizeof(String) + (size * String::width_for(bound));
+  const size_t size_class = (bytes > Pool::sizes[0]) + (bytes > Pool::sizes[1]) + (bytes > Pool::sizes[2]);
+  void* block = size_class < std::size(Pool::sizes) ? own_pool.take(size_class) : std::malloc(bytes);
   if (!block) return out_of_memory();
-  auto* string = new (block) String([](Managed* self) { std::free(self); }, flavour, bound);
+  auto* string = new (block) String(destroyers[size_class], flavour, bound);
   string->data = string + 1;
   string->size = size;
   return string;
@@ -101,21 +108,27 @@ String* allocate_string(int64_t size, char32_t bound, Flavour flavour) {
 
 char32_t bound_of(Text text) {
   // The bits of all the characters together need the same width as the highest.
+  if (text.size < 16)
+    return text.visit([&](const auto* codes) { return std::accumulate(codes, codes + text.size, 0U, std::bit_or()); });
   const std::string_view bytes = text.bytes();
   uint64_t bits = 0;
   size_t done = 0;
-  for (; done + 32 <= bytes.size(); done += 32)
-    for (size_t k = 0; k < 32; k += 8) bits |= read<uint64_t>(bytes.data() + done + k);
+  // Once one character needs the whole width, the rest cannot matter.
+  const uint64_t widest = text.width == 1   ? 0x8080808080808080
+                          : text.width == 2 ? 0xFF00FF00FF00FF00
+                                            : 0xFFFF0000FFFF0000;
+  for (; done + 64 <= bytes.size(); done += 64) {
+    for (size_t k = 0; k < 64; k += 8) bits |= read<uint64_t>(bytes.data() + done + k);
+    if (bits & widest) done = bytes.size() - 64;
+  }
   for (; done + 8 <= bytes.size(); done += 8) bits |= read<uint64_t>(bytes.data() + done);
   for (; done < bytes.size(); ++done) bits |= read<uint8_t>(bytes.data() + done) << (8 * (done % 8));
   for (int half = 32; half >= 8 * text.width; half /= 2) bits = (bits | (bits >> half)) & ((uint64_t{1} << half) - 1);
   return bits;
 }
 
-void copy_characters(void* target, int width, Text source) {
-  if (width == source.width)
-    std::memcpy(target, source.data, source.bytes().size());
-  else if (width == 1)
+void convert_characters(void* target, int width, Text source) {
+  if (width == 1)
     copy_as<uint8_t>(target, source);
   else if (width == 2)
     copy_as<uint16_t>(target, source);
@@ -130,17 +143,24 @@ String* make_string(Text text, Flavour flavour) {
   return string;
 }
 
+String* narrowed(Ref<String> string) {
+  if (string->is_ascii || string->flavour != Flavour::str) return string.take();
+  const char32_t bound = bound_of(string->text());
+  return bound < 0x80 || String::width_for(bound) < string->width ? make_string(string->text()) : string.take();
+}
+
 String* unchanged(const String* string) {
   if (string->flavour == Flavour::bytearray) return make_string(string->text(), string->flavour);
   return Ref<String>::share(const_cast<String*>(string)).take();
 }
 
-String* substring(const String* string, int64_t start, int64_t stop) {
+/// Splitting spends its time here.
+[[gnu::flatten]] String* substring(const String* string, int64_t start, int64_t stop) {
   if (stop - start == string->size) return unchanged(string);
   const Text part = string->text().part(start, stop);
   if (!string->is_ascii || part.size == 1) return make_string(part, string->flavour);
   String* made = allocate_string(part.size, 0, string->flavour);
-  if (made) std::memcpy(made->data, part.data, part.size);
+  if (made) copy_characters(made->data, 1, {part.data, part.size, 1});
   return made;
 }
 JITNEY_NATIVE(substring);

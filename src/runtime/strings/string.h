@@ -3,6 +3,7 @@
 #include "runtime/memory.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -84,6 +85,8 @@ struct Bytearray : String {
 String* allocate_string(int64_t size, char32_t bound, Flavour flavour = Flavour::str);
 /// Copies the characters, narrowing them as far as they go.
 String* make_string(Text text, Flavour flavour = Flavour::str);
+/// For one that was filled in under a bound that may have been too high.
+String* narrowed(Ref<String> string);
 /// The string itself, or a copy if it is mutable.
 String* unchanged(const String* string);
 String* substring(const String* string, int64_t start, int64_t stop);
@@ -104,8 +107,33 @@ String* string_of_character(int64_t code);
 
 /// A bound for `allocate_string`.
 char32_t bound_of(Text text);
-/// Copies to characters of a width that is enough for them.
-void copy_characters(void* target, int width, Text source);
+void convert_characters(void* target, int width, Text source);
+/// Copies to characters of a width that is enough for them. A word or two is not worth a call.
+inline void copy_characters(void* target, int width, Text source) {
+  if (width == 2 && source.width == 1 && source.size < 8) {
+    for (int64_t k = 0; k < source.size; ++k)
+      static_cast<uint16_t*>(target)[k] = static_cast<const uint8_t*>(source.data)[k];
+    return;
+  }
+  if (width != source.width) return convert_characters(target, width, source);
+  char* to = static_cast<char*>(target);
+  const char* from = static_cast<const char*>(source.data);
+  const size_t count = source.size * width;
+  auto copy_both_ends = [=](size_t part) {
+    std::memcpy(to, from, part);
+    std::memcpy(to + count - part, from + count - part, part);
+  };
+  if (count > 16)
+    std::memcpy(to, from, count);
+  else if (count >= 8)
+    copy_both_ends(8);
+  else if (count >= 4)
+    copy_both_ends(4);
+  else if (count >= 2)
+    copy_both_ends(2);
+  else if (count == 1)
+    *to = *from;
+}
 /// Copies into a string that is being filled in.
 inline void copy_characters(String& target, int64_t position, Text source) {
   copy_characters(static_cast<char*>(target.data) + (position * target.width), target.width, source);

@@ -127,6 +127,8 @@ private:
     const bool wants_bytes = is_bytes && (specification.type == 's' || specification.type == 'b');
     if (wants_bytes && (value.kind != Kind::string || value.text->flavour == Flavour::str))
       fail("TypeError", "%b requires a bytes-like object");
+    if (!is_bytes && specification.width == 0 && specification.precision < 0)
+      return write_converted(writer, value, specification.type);
     Writer converted;
     if (wants_bytes)
       converted.add(value.text->text());

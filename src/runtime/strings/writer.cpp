@@ -62,14 +62,7 @@ void Writer::make_room(int64_t more, int width) {
   width_ = width;
 }
 
-void Writer::add(Text text) {
-  if (text.size > capacity_ - size_ || text.width > width_) make_room(text.size, text.width);
-  copy_characters(static_cast<char*>(data_) + (size_ * width_), width_, text);
-  size_ += text.size;
-}
-
-void Writer::repeat(char32_t code, int64_t count) {
-  if (count <= 0) return;
+void Writer::fill(char32_t code, int64_t count) {
   if (count > capacity_ - size_ || String::width_for(code) > width_) make_room(count, String::width_for(code));
   if (width_ == 1)
     std::memset(static_cast<char*>(data_) + std::exchange(size_, size_ + count), static_cast<int>(code), count);
@@ -89,21 +82,14 @@ void fail_at_limit(const char* exception, const std::string& message) {
   throw Failed();
 }
 
-bool attempt(FunctionRef<void()> work) noexcept {
+void note_failure() noexcept {
   try {
-    work();
-    return true;
+    throw;
   } catch (const Failed&) {
-    return false;
-  } catch (const std::bad_alloc&) {
+    return;
+  } catch (...) {
     set_error("MemoryError", "");
-    return false;
   }
-}
-
-String* written(Flavour flavour, FunctionRef<void(Writer&)> write) noexcept {
-  Writer writer;
-  return attempt([&] { write(writer); }) ? make_string(writer.text(), flavour) : nullptr;
 }
 
 } // namespace jitney::runtime

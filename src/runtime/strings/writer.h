@@ -2,7 +2,6 @@
 
 #include "runtime/errors.h"
 #include "runtime/strings/string.h"
-#include "support/function_ref.h"
 
 namespace jitney::runtime {
 
@@ -23,14 +22,21 @@ public:
     else
       static_cast<uint32_t*>(data_)[size_++] = code;
   }
-  void add(Text text);
+  void add(Text text) {
+    if (text.size > capacity_ - size_ || text.width > width_) make_room(text.size, text.width);
+    copy_characters(static_cast<char*>(data_) + (size_ * width_), width_, text);
+    size_ += text.size;
+  }
   void add(std::string_view latin1) { add(Text(latin1)); }
   /// Adds nothing for a negative count.
-  void repeat(char32_t code, int64_t count);
+  void repeat(char32_t code, int64_t count) {
+    if (count > 0) fill(code, count);
+  }
 
   [[nodiscard]] Text text() const { return {data_, size_, width_}; }
 
 private:
+  void fill(char32_t code, int64_t count);
   void make_room(int64_t more, int width);
 
   uint32_t first_buffer_[128];
@@ -45,10 +51,26 @@ private:
 /// As `fail`, where CPython would have gone on.
 [[noreturn]] void fail_at_limit(const char* exception, const std::string& message);
 
-/// False, with the error set, if the work fails or runs out of memory.
-bool attempt(FunctionRef<void()> work) noexcept;
+/// For a handler of what `fail` or a lack of memory throws.
+void note_failure() noexcept;
 
-/// What `write` adds, as a string. Null, with the error set, if it fails.
-String* written(Flavour flavour, FunctionRef<void(Writer&)> write) noexcept;
+/// False, with the error set, if the work fails or runs out of memory.
+template <class Work>
+bool attempt(const Work& work) noexcept {
+  try {
+    work();
+    return true;
+  } catch (...) {
+    note_failure();
+    return false;
+  }
+}
+
+/// What `write` adds to a Writer, as a string. Null, with the error set, if it fails.
+template <class Write>
+String* written(Flavour flavour, const Write& write) noexcept {
+  Writer writer;
+  return attempt([&] { write(writer); }) ? make_string(writer.text(), flavour) : nullptr;
+}
 
 } // namespace jitney::runtime
