@@ -104,7 +104,7 @@ void add_loop(nb::handle object, const std::string& type_numbers, nb::handle mak
                           ufunc.nin,
                           ufunc.nout,
                           NPY_NO_CASTING,
-                          storage.is_reorderable ? NPY_METH_IS_REORDERABLE : NPY_ARRAYMETHOD_FLAGS{},
+                          static_cast<NPY_ARRAYMETHOD_FLAGS>(storage.is_reorderable ? NPY_METH_IS_REORDERABLE : 0),
                           classes.data(),
                           slots};
   if (PyUFunc_AddLoopFromSpec(object.ptr(), &spec) < 0) throw nb::python_error();
