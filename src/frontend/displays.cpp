@@ -122,7 +122,7 @@ Value view_of(Emitter& e, const Value& display, bool with_keys) {
   std::vector<Value> rows;
   for (const auto& [name, value] : display.payload<KeywordDisplay>()->items)
     rows.push_back(with_keys ? tuple_value({{types::text(name)}, value}) : value);
-  const Value tuple = tuple_value(rows);
+  Value tuple = tuple_value(rows);
   if (!rows.empty() && (tuple.type->is_transient || !is_homogeneous(stored_type(tuple.type)))) return tuple;
   return call_method(e, as_real(e, display), with_keys ? "items" : "values", {});
 }

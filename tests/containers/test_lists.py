@@ -37,6 +37,8 @@ EXPRESSIONS = [
     "[n] == np.arange(1, 3), [n] != None, [1, 2] + np.arange(2)",
     "[float(x) for x in (n, 2.5) if x > 3], {k: 1 for k in ('a', 'b') if n > 3}, [x for x in (n,) if x]",
     "MIXED[n % 2] * 1.0, range(MIXED[0]), np.array(MIXED), np.array([MIXED, [n, n]])",
+    "sorted([('long prefix'[: i % 12] + 'aÿĀ😀\\0'[i % 5] * (i % 3), -i) for i in range(150 * n)], reverse=n > 3)",
+    "sorted(range(30 * n), key=lambda v: 'ĀāÿĀ'[v % 4] + 'ba'[v % 3 % 2], reverse=n > 3), sorted('hello' * n)",
     "[] if n < 3 else [n]",
 ]
 

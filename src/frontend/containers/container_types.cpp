@@ -66,7 +66,7 @@ void teach(Emitter& e, const Type& known, const Type& wider) {
   e.lessons.types[key_of(known)] = wider;
 }
 
-const Type& without_none(const Type& type) { return type->kind == Kind::optional ? type->items[0] : type; }
+Type without_none(const Type& type) { return type->kind == Kind::optional ? type->items[0] : type; }
 
 bool holds_frozen(const Type& type) {
   return (is_container(type) && !type->is_writable) || std::ranges::any_of(type->items, holds_frozen);
@@ -135,8 +135,8 @@ bool holds_container(const Type& type) {
 bool may_declare(const Type& from, const Type& to) {
   if (from->kind == Kind::never) return true;
   if (from->kind == Kind::optional && to->kind != Kind::optional) return false;
-  const Type& given = without_none(from);
-  const Type& wanted = without_none(to);
+  const Type given = without_none(from);
+  const Type wanted = without_none(to);
   if (is_number(given) && is_number(wanted)) return given->kind <= wanted->kind;
   if (given->kind == Kind::tuple && wanted->kind == Kind::tuple)
     return std::ranges::equal(given->items, wanted->items, may_declare);
@@ -202,7 +202,7 @@ void link(Emitter& e, const Type& a, const Type& b) {
 }
 
 Type make_room(Emitter& e, const Type& container, size_t which, const Type& item) {
-  const Type type = current(e, container);
+  Type type = current(e, container);
   if (item->is_transient) e.refuse(cat("a ", type->family->name, " cannot hold ", describe(item)));
   const Type& held = type->items[which];
   const Type given = stored_type(current(e, item));

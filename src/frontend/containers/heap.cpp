@@ -89,7 +89,7 @@ Value push(Emitter& e, const Value& list, const Value& item) {
 }
 
 Value pop(Emitter& e, const Value& list, const Value& /*item*/) {
-  const Value last = call_method(e, list, "pop", {});
+  Value last = call_method(e, list, "pop", {});
   const Heap heap(e, list);
   return e.choose(e.less(e.i64(0), heap.length()), [&] { return heap.replace_least(last); }, [&] { return last; });
 }

@@ -1,9 +1,11 @@
-// `list.sort` and `sorted`. Keys made of numbers go to a precompiled sort; others to a merge sort in jitney/lib.
+// `list.sort` and `sorted`. Keys made of numbers and strings go to a precompiled sort; others to a merge sort in
+// jitney/lib.
 
 #include "frontend/containers/list.h"
 #include "frontend/conversion.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
+#include "frontend/strings/string.h"
 
 #include <algorithm>
 
@@ -13,15 +15,17 @@ namespace {
 using ir::Op;
 using ir::Rep;
 
-bool is_made_of_reals(const Type& type) {
-  if (type->kind == Kind::tuple) return std::ranges::all_of(type->items, is_made_of_reals);
-  return is_integral(type) || type->kind == Kind::floating;
+bool has_ranks(const Type& type) {
+  if (type->kind == Kind::tuple) return std::ranges::all_of(type->items, has_ranks);
+  return is_integral(type) || type->kind == Kind::floating || string_family().has(type);
 }
 
-/// Adds signed integers that are ordered as the numbers in the key are.
+/// Adds the key's strings, and signed integers that are ordered as its numbers are.
 void add_ranks(Emitter& e, const Value& key, std::vector<ir::Value>& ranks) {
   if (key.is(Kind::tuple)) {
     for (const Value& item : key.items()) add_ranks(e, item, ranks);
+  } else if (is_string(key.type)) {
+    ranks.push_back(key.leaf());
   } else if (key.is(Kind::floating)) {
     const ir::Value bits = e.convert(Op::bitcast, as_double(e, key), Rep::i64);
     const ir::Value magnitude = e.both(bits, e.i64(INT64_MAX));
@@ -32,6 +36,23 @@ void add_ranks(Emitter& e, const Value& key, std::vector<ir::Value>& ranks) {
     const ir::Value wide = cast_number(e, key, types::int64()).leaf();
     ranks.push_back(is_uint64(key.type) ? e.emit(Op::bit_xor, {wide, e.i64(INT64_MIN)}) : wide);
   }
+}
+
+Value ranks_of(Emitter& e, const Value& keys, const Type& key_type) {
+  std::vector<Type> words;
+  for (Rep rep : key_type->leaves) words.push_back(rep == Rep::ref ? string_type() : types::python_int());
+  const Type ranks_type = types::tuple(std::move(words));
+  const Sequence sequence = list_sequence(e, keys);
+  Value ranked = allocate_list(e, list_family.of({ranks_type}), sequence.count);
+  e.for_range(
+      sequence.count,
+      [&](ir::Value position) {
+        Value ranks{ranks_type};
+        add_ranks(e, sequence.item(e, position), ranks.leaves);
+        append(e, ranked, ranks);
+      },
+      ir::bounded);
+  return ranked;
 }
 
 void sort(Emitter& e, const Value& list, const Value& key, const Value& reverse) {
@@ -50,18 +71,8 @@ void sort(Emitter& e, const Value& list, const Value& key, const Value& reverse)
   if (key_type->kind == Kind::never) return;
   if (!key.is_given() && same_layout(key_type, types::int64())) {
     call_checked(e, "sort_integers", Rep::i1, {list.leaf(), flag});
-  } else if (is_made_of_reals(key_type)) {
-    const Sequence sequence = list_sequence(e, keys);
-    const Type ranks_type = types::tuple({key_type->leaves.size(), types::python_int()});
-    const Value ranked = allocate_list(e, list_family.of({ranks_type}), sequence.count);
-    e.for_range(
-        sequence.count,
-        [&](ir::Value position) {
-          std::vector<ir::Value> ranks;
-          add_ranks(e, sequence.item(e, position), ranks);
-          list_item(e, ranked, position).initialise(e, int_tuple_value(ranks));
-        },
-        ir::bounded);
+  } else if (has_ranks(key_type)) {
+    const Value ranked = is_string(key_type) ? keys : ranks_of(e, keys, key_type);
     call_checked(e, "sort_by_keys", Rep::i1, {list.leaf(), ranked.leaf(), flag});
   } else {
     call_library(e, "jitney.lib.lists.merge_sort", {{list, keys, bool_value(descending)}});

@@ -268,7 +268,7 @@ void bind_tables(nb::module_& module) {
         return item;
       });
   // These become methods of Dict or of Set alone.
-  auto method = [&](const char* name, auto function, auto... arguments) {
+  auto method = [&](const char* name, auto function, const auto&... arguments) {
     module.attr(name) = nb::cpp_function(function, nb::is_method(), nb::name(name), arguments...);
   };
   method(

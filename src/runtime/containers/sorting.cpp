@@ -1,9 +1,11 @@
-// Stable sorts of lists whose keys are numbers, or tuples of them.
+// Stable sorts of lists whose keys are numbers, strings or tuples of them.
 
 #include "runtime/containers/list.h"
 #include "runtime/natives.h"
+#include "runtime/strings/string.h"
 
 #include <algorithm>
+#include <span>
 
 namespace jitney::runtime {
 namespace {
@@ -60,23 +62,70 @@ void sort_by_key(Item* items, Item* spare, int64_t count) {
   }
 }
 
-/// Sorts by one word of the keys, and then each run of ties by the next.
-void sort_from_word(Ranked* ranked, Ranked* spare, int64_t count, const List& keys, int64_t word, Word flip) {
-  for (int64_t k = 0; k < count; ++k) ranked[k].key = static_cast<int64_t>(keys.at(ranked[k].position)[word] ^ flip);
-  sort_by_key(ranked, spare, count);
-  for (int64_t start = 0, end = 0; word + 1 < keys.layout.width && start < count; start = end) {
-    while (end < count && ranked[end].key == ranked[start].key) ++end;
-    if (end - start > 1) sort_from_word(ranked + start, spare, end - start, keys, word + 1, flip);
+/// Calls `visit` with each run of more than one item that `are_tied` holds for.
+template <class AreTied, class Visit>
+void for_each_tie(Ranked* ranked, int64_t count, AreTied are_tied, Visit visit) {
+  for (int64_t start = 0, end = 1; start < count; start = end++) {
+    while (end < count && are_tied(ranked[start], ranked[end])) ++end;
+    if (end - start > 1) visit(ranked + start, end - start);
   }
 }
+
+/// A string's first characters, as a number that is never out of order with another's.
+Word prefix_of(const Text& text) {
+  Word prefix = 0;
+  for (int64_t k = 0; k < std::min<int64_t>(text.size, 7); ++k) {
+    prefix |= Word{std::min<char32_t>(text[k], 0xFF)} << (48 - (8 * k));
+    if (text[k] >= 0xFF) break;
+  }
+  return prefix;
+}
+
+/// Sorts by one word of the keys, and then each run of ties by the next.
+struct KeySort {
+  const List& keys;
+  Ranked* spare;
+  bool descending;
+
+  void sort(Ranked* ranked, int64_t count, int64_t word) const {
+    if (word == keys.layout.width) return;
+    const bool is_string = word < 64 && ((keys.layout.references >> word) & 1) != 0;
+    for (Ranked& item : std::span(ranked, count)) {
+      const Word key = is_string ? prefix_of(string_at(item, word)->text()) : keys.at(item.position)[word];
+      item.key = static_cast<int64_t>(descending ? ~key : key);
+    }
+    sort_by_key(ranked, spare, count);
+    for_each_tie(
+        ranked, count, [](const Ranked& a, const Ranked& b) { return a.key == b.key; },
+        [&](Ranked* run, int64_t length) {
+          is_string ? sort_strings(run, length, word) : sort(run, length, word + 1);
+        });
+  }
+
+  void sort_strings(Ranked* ranked, int64_t count, int64_t word) const {
+    auto are_equal = [&](const Ranked& a, const Ranked& b) {
+      return strings_equal(string_at(a, word), string_at(b, word));
+    };
+    std::sort(ranked, ranked + count, [&](const Ranked& a, const Ranked& b) {
+      const int64_t order = compare_strings(string_at(a, word), string_at(b, word));
+      return order == 0 ? a.position < b.position : (order < 0) != descending;
+    });
+    for_each_tie(ranked, count, are_equal, [&](Ranked* run, int64_t length) { sort(run, length, word + 1); });
+  }
+
+  [[nodiscard]] const String* string_at(const Ranked& item, int64_t word) const {
+    return reinterpret_cast<const String*>(keys.at(item.position)[word]);
+  }
+};
 
 /// Scratch memory, as a list so that its lack is reported in the same way.
 Ref<List> scratch(int64_t width, int64_t count) { return Ref<List>(new_list(width, 0, count)); }
 
 /// For items that are one signed 64-bit integer.
 bool sort_integers(List* list, bool descending) {
-  Ref<List> spare;
-  if (list->length >= shortest_radix_sort && !(spare = scratch(1, list->length))) return false;
+  const bool needs_room = list->length >= shortest_radix_sort;
+  const Ref<List> spare = needs_room ? scratch(1, list->length) : Ref<List>();
+  if (needs_room && !spare) return false;
   sort_by_key(reinterpret_cast<int64_t*>(list->items), spare ? reinterpret_cast<int64_t*>(spare->items) : nullptr,
               list->length);
   if (descending) reverse_list(list);
@@ -84,7 +133,7 @@ bool sort_integers(List* list, bool descending) {
 }
 JITNEY_NATIVE(sort_integers);
 
-/// `keys` has an item for each of the list's: signed integers, which compare in their order.
+/// `keys` has an item for each of the list's: signed integers and references to strings, which compare in turn.
 bool sort_by_keys(List* list, const List* keys, bool descending) {
   const int64_t count = list->length;
   const int64_t width = list->layout.width;
@@ -93,7 +142,7 @@ bool sort_by_keys(List* list, const List* keys, bool descending) {
   if (!memory) return false;
   auto* ranked = reinterpret_cast<Ranked*>(memory->items);
   for (int64_t k = 0; k < count; ++k) ranked[k].position = k;
-  sort_from_word(ranked, ranked + count, count, *keys, 0, descending ? ~Word{0} : 0);
+  KeySort{*keys, ranked + count, descending}.sort(ranked, count, 0);
   Word* sorted = memory->items + (2 * count);
   for (int64_t k = 0; k < count; ++k) copy_words(list->at(ranked[k].position), width, sorted + (k * width));
   std::copy_n(sorted, count * width, list->items);

@@ -141,22 +141,6 @@ bool string_has_character(const String* string, int64_t code) {
 }
 JITNEY_NATIVE(string_has_character);
 
-/// Negative, zero or positive.
-int64_t compare_strings(const String* a, const String* b) {
-  const int64_t common = std::min(a->size, b->size);
-  int64_t at = 0;
-  if (a->width == 1 && b->width == 1) return a->text().bytes().compare(b->text().bytes());
-  if (a->width == b->width)
-    while (at + 64 <= common && texts_equal(a->text().part(at, at + 64), b->text().part(at, at + 64))) at += 64;
-  return a->text().visit([&](const auto* first) {
-    return b->text().visit([&](const auto* second) -> int64_t {
-      while (at < common && first[at] == second[at]) ++at;
-      return at < common ? int64_t{first[at]} - second[at] : a->size - b->size;
-    });
-  });
-}
-JITNEY_NATIVE(compare_strings);
-
 } // namespace
 
 Needle::Needle(Text needle, int width) : text_(needle), is_too_wide_(needle.width > width) {
@@ -188,5 +172,21 @@ bool texts_equal(Text a, Text b) {
   for (int64_t k = 0; same && k < a.size; ++k) same = a[k] == b[k];
   return same;
 }
+
+/// Negative, zero or positive.
+int64_t compare_strings(const String* a, const String* b) {
+  const int64_t common = std::min(a->size, b->size);
+  int64_t at = 0;
+  if (a->width == 1 && b->width == 1) return a->text().bytes().compare(b->text().bytes());
+  if (a->width == b->width)
+    while (at + 64 <= common && texts_equal(a->text().part(at, at + 64), b->text().part(at, at + 64))) at += 64;
+  return a->text().visit([&](const auto* first) {
+    return b->text().visit([&](const auto* second) -> int64_t {
+      while (at < common && first[at] == second[at]) ++at;
+      return at < common ? int64_t{first[at]} - second[at] : a->size - b->size;
+    });
+  });
+}
+JITNEY_NATIVE(compare_strings);
 
 } // namespace jitney::runtime

@@ -141,5 +141,7 @@ inline void copy_characters(String& target, int64_t position, Text source) {
 
 uint64_t string_hash(const String* string);
 bool strings_equal(const String* a, const String* b);
+/// Negative if `a` comes first, and 0 if they are equal.
+int64_t compare_strings(const String* a, const String* b);
 
 } // namespace jitney::runtime
