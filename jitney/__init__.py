@@ -1,8 +1,8 @@
 """Jitney: a JIT compiler for numerical Python."""
 
 from jitney.core import config
-from jitney.core.decorators import jit, njit
-from jitney.core.special import literal_unroll, literally, prange
+from jitney.core.decorators import jit, jit_module, njit
+from jitney.core.special import literal_unroll, literally, objmode, prange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _TYPE_NAMES = """
 
 #: The names that cost an import, by their module. They load on first use.
 _LAZY = {
-    "jitney.core.types": [*_TYPE_NAMES, "typeof", "from_dtype"],
+    "jitney.core.types": [*_TYPE_NAMES, "typeof", "from_dtype", "deferred_type"],
     "jitney.core.ufuncs": ["guvectorize", "vectorize"],
     "jitney.stencils.stencil": ["stencil"],
     "jitney.core.errors": [
@@ -35,10 +35,11 @@ _SUBMODULES = {
     "typed": "jitney.typed",
     "types": "jitney.core.types",
     "errors": "jitney.core.errors",
+    "experimental": "jitney.experimental",
     "extending": "jitney.extending",
 }
 
-__all__ = ["config", "jit", "literal_unroll", "literally", "njit", "prange", "types"]
+__all__ = ["config", "jit", "jit_module", "literal_unroll", "literally", "njit", "objmode", "prange", "types"]
 __all__ += [name for names in _LAZY.values() for name in names]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from types import FunctionType
 
 from jitney.core import config
@@ -19,7 +20,8 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
     signature or a list of them, such as ``"float64(float64[:], int64)"``, arguments are converted to the one that fits
     best, and others are refused.
 
-    Options: `fastmath`, `nogil`, `inline`, `locals`, `error_model` and `boundscheck`.
+    Options: `fastmath`, `nogil`, `inline`, `locals`, `error_model` and `boundscheck`. With `forceobj=True`, the
+    interpreter runs the function.
     """
 
     def decorate(function: Any, signatures: Any = signature_or_function) -> Any:
@@ -29,6 +31,12 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
             raise TypeError(f"only a Python function can be compiled, not {type(function).__name__!r}")
         if config.DISABLE_JIT:
             return function
+        if options.get("forceobj"):
+            from jitney.core.object_mode import Interpreted
+
+            if options.get("nopython"):
+                raise ValueError("nopython=True and forceobj=True contradict each other")
+            return Interpreted(function, options)
         dispatcher = Dispatcher(function, options)
         if signatures is not None:
             dispatcher.declare(signatures if isinstance(signatures, list) else [signatures])
@@ -45,3 +53,11 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
 def njit(signature_or_function: Any = None, **options: Any) -> Any:
     """The same as `jit`."""
     return jit(signature_or_function, **options)
+
+
+def jit_module(**options: Any) -> None:
+    """Apply `jit` to each function that the calling module has defined so far."""
+    namespace = sys._getframe(1).f_globals
+    for name, value in list(namespace.items()):
+        if isinstance(value, FunctionType) and value.__module__ == namespace["__name__"]:
+            namespace[name] = jit(value, **options)

@@ -62,6 +62,7 @@ class Dispatcher(_core.Dispatcher):
         """Compile all signatures again, so that they see the present values of globals."""
         compiled = _core.specializations(self)
         _core.forget_specializations(self)
+        self.__dict__.pop("_adapters", None)
         for _, parameters in compiled:
             _core.result_type(self, parameters)
 
@@ -111,15 +112,30 @@ class Dispatcher(_core.Dispatcher):
             result = self._inspect(_core.result_type, args)
             print(annotated_source(self.py_func, args, result, self._inspect(_core.annotations, args)), file=file)
 
-    def _reject_call(self, /, *args: object, **kwargs: object) -> None:
-        """Say why the arguments do not fit the parameters."""
+    def __reduce__(self) -> Any:
+        from jitney.core.pickling import reduce_decorated
+
+        return reduce_decorated(self)
+
+    def __copy__(self) -> Dispatcher:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Dispatcher:
+        return self
+
+    def _call_unbound(self, /, *args: object, **kwargs: object) -> Any:
+        """For arguments that do not fit the named parameters: pass on those for `**kwargs`, or say what is wrong."""
         import inspect
 
-        try:
-            inspect.signature(self.py_func, follow_wrapped=False).bind(*args, **kwargs)
-        except TypeError as error:
-            raise TypeError(f"{self.py_func.__qualname__}(): {error}") from None
-        raise TypeError(f"{self.py_func.__qualname__}() takes only its named parameters as keywords from Python")
+        from jitney.core.adapters import with_keywords
+
+        if (len(args), *kwargs) not in self.__dict__.setdefault("_fitting_calls", set()):
+            try:
+                inspect.signature(self.py_func, follow_wrapped=False).bind(*args, **kwargs)
+            except TypeError as error:
+                raise TypeError(f"{self.py_func.__qualname__}(): {error}") from None
+            self.__dict__["_fitting_calls"].add((len(args), *kwargs))
+        return with_keywords(self, tuple(kwargs))(args, tuple(kwargs.values()))
 
 
 def is_jitted(function: object) -> bool:

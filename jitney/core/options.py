@@ -20,6 +20,7 @@ _KNOWN = {"boundscheck", "error_model", "fastmath", "forceinline", "inline", "lo
 _WITHOUT_EFFECT = {
     "cache",
     "debug",
+    "forceobj",
     "looplift",
     "no_cfunc_wrapper",
     "no_cpython_wrapper",

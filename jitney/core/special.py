@@ -22,3 +22,16 @@ def literal_unroll(container: T) -> T:
 def literally(value: T) -> T:
     """Compile the function anew for each value of the int, bool or str argument that this is."""
     return value
+
+
+class objmode:
+    """`with objmode(x="float64[:]"):` has the interpreter run the block. The keywords declare what it assigns to."""
+
+    def __init__(self, **types: object) -> None:
+        pass
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        pass

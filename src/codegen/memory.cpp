@@ -1,4 +1,5 @@
 #include "codegen/lowering.h"
+#include "ir/own_program.h"
 #include "support/text.h"
 
 #include <llvm/IR/MDBuilder.h>
@@ -96,7 +97,10 @@ bool Lowering::lower_memory(const ir::Instruction& instruction) {
     result = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), operand(0), runtime::buffer_offset);
     break;
   case Op::stack_slot: result = allocate_in_frame(instruction.immediate); break;
-  case Op::constant: result = symbol(cat(constant_prefix, instruction.immediate)); break;
+  case Op::constant:
+    result = instruction.immediate == ir::own_program ? symbol(program_symbol)
+                                                      : symbol(cat(constant_prefix, instruction.immediate));
+    break;
   case Op::retain: count("retain", operand(0)); break;
   case Op::release: count("release", operand(0)); break;
   default: return false;

@@ -1,11 +1,14 @@
 #include "frontend/calls.h"
 
+#include "frontend/classes/members.h"
 #include "frontend/compiler.h"
 #include "frontend/containers/container_types.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/exceptions.h"
 #include "frontend/frame.h"
+#include "frontend/functions/packing.h"
+#include "frontend/functions/slots.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
 #include "frontend/strings/literals.h"
@@ -58,15 +61,6 @@ bool should_inline(Emitter& e, const HostFunction& function, const Options& opti
   }
   return size <= small_body && e.function().value_count() < large_function &&
          (!has_loop || e.compiler.rank_call(function, e.context.key) < inlined_copies_of_a_loop);
-}
-
-Value emit_call(Emitter& e, const Compiler::Specialization& callee, std::span<const Value> arguments) {
-  if (!callee.is_finished) e.emit_raising({.op = Op::check_stack}, {});
-  const ir::Instruction& call = e.append(
-      {.op = Op::call, .operands = tuple_value(arguments).leaves, .immediate = callee.index, .site = e.add_site({})},
-      callee.result->leaves);
-  if (callee.result->kind == Kind::never) e.end_path();
-  return e.adopt(callee.result, call.results);
 }
 
 /// Null if the callee needs the constants that only inlining shows it.
@@ -130,6 +124,9 @@ Value call_function(Emitter& e, const HostRef& callable, Arguments arguments) {
 }
 
 Value make_named_tuple(Emitter& e, const Type& tuple_class, Arguments arguments) {
+  if (const HostRef base = e.host.attribute(tuple_class->object, "__base__");
+      e.host.attribute(base, "_fields") && defines(e, tuple_class->object, "__new__"))
+    e.refuse(cat(tuple_class->text, " has a __new__ of its own, which compiled code cannot run"));
   Parameters parameters;
   for (const Value& field : e.constant(e.host.attribute(tuple_class->object, "_fields")).items())
     parameters.names.push_back(field.type->text);
@@ -156,17 +153,23 @@ Value call_constant(Emitter& e, const Value& callee, Arguments arguments) {
   case Category::tuple_class: return make_named_tuple(e, type, std::move(arguments));
   case Category::enum_class: return call_method(e, callee, "__call__", std::move(arguments));
   default:
+    if (Value result = builtin ? Value{} : call_user_constant(e, callee, arguments)) return result;
     e.refuse(cat(type->text, describe(arguments), " is not supported in compiled code"),
              builtin ? "Check the types of the arguments."
                      : "Call it outside the compiled function, or give it an @overload.");
   }
 }
 
-ir::Value slot_address(Emitter& e, ir::Value slots, size_t index) {
-  return e.offset(slots, static_cast<int64_t>(index * sizeof(uint64_t)));
-}
-
 } // namespace
+
+Value emit_call(Emitter& e, const Compiler::Specialization& callee, std::span<const Value> arguments) {
+  if (!callee.is_finished) e.emit_raising({.op = Op::check_stack}, {});
+  const ir::Instruction& call = e.append(
+      {.op = Op::call, .operands = tuple_value(arguments).leaves, .immediate = callee.index, .site = e.add_site({})},
+      callee.result->leaves);
+  if (callee.result->kind == Kind::never) e.end_path();
+  return e.adopt(callee.result, call.results);
+}
 
 std::vector<Value> bind_arguments(Emitter& e, const std::string& callee, const Parameters& parameters,
                                   Arguments arguments) {
@@ -252,25 +255,8 @@ Value call_host(Emitter& e, HostRef callee, const Arguments& arguments, const Ty
   for (Value& value : all) value = for_python(e, value);
   description.arguments = types_of(all);
 
-  // The slots borrow the arguments, and the result is written over them.
-  const std::vector<ir::Value> leaves = tuple_value(all).leaves;
-  const ir::Value slots = e.stack_slot(
-      static_cast<int64_t>(sizeof(uint64_t) * std::max({leaves.size(), result->leaves.size(), size_t{1}})));
-  const ir::Value nobody = e.zero(Rep::ref);
-  std::vector<ir::Value> kept;
-  for (size_t k = 0; k < leaves.size(); ++k) {
-    if (e.rep(leaves[k]) == Rep::ref) kept.push_back(leaves[k]);
-    e.store(slot_address(e, slots, k), nobody,
-            e.rep(leaves[k]) == Rep::ref ? e.convert(Op::bitcast, leaves[k], Rep::ptr) : leaves[k]);
-  }
   const ir::Value held = e.module_constant(std::make_shared<HostCall>(std::move(description)));
-  e.check_native(e.call_native("call_host", Rep::i1, {held, slots}, ir::reads | ir::writes, kept));
-  std::vector<ir::Value> results;
-  for (Rep rep : result->leaves) {
-    const ir::Value address = slot_address(e, slots, results.size());
-    results.push_back(rep == Rep::ref ? e.emit(Op::take, {address, nobody}) : e.load(rep, address, nobody));
-  }
-  return e.adopt(result, std::move(results));
+  return call_through_slots(e, "call_host", held, tuple_value(all).leaves, result);
 }
 
 Value evaluate(Emitter& e, const std::string& function, std::span<const Value> arguments) {

@@ -4,6 +4,7 @@
 #include "frontend/containers/container_types.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
+#include "frontend/functions/generators.h"
 #include "frontend/strings/literals.h"
 #include "ir/analysis.h"
 #include "support/internal_error.h"
@@ -105,7 +106,9 @@ bool Compiler::attempt(Specialization& specialization, Lessons& lessons) {
     if (holds_container(specialization.parameters[k])) specialization.accepted[k] = closed(arguments[k].type);
   if (code.code.has_star_keywords && specialization.index == 0)
     arguments.push_back(make_transient<KeywordDisplay>(Keywords{}));
-  const Value result = emit_body(e, *specialization.function, *specialization.options, std::move(arguments));
+  const Value result =
+      detach_generators(emit_body(e, *specialization.function, *specialization.options, std::move(arguments)));
+  learn_generator_objects(e);
   give_up_displays(e, result.type);
   if (e.must_retry && result.type->is_transient) return false;
 

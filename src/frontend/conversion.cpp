@@ -2,6 +2,7 @@
 
 #include "frontend/arrays/expression.h"
 #include "frontend/family.h"
+#include "frontend/functions/python_objects.h"
 #include "frontend/numbers/half.h"
 #include "frontend/operations.h"
 #include "frontend/times/time.h"
@@ -150,6 +151,7 @@ Value float_to_int(Emitter& e, ir::Value real) {
 Value widen(Emitter& e, const Value& value, const Type& to) {
   if (value.type == to) return value;
   if (to->kind == Kind::conflict || value.is(Kind::never)) return e.placeholder(to);
+  if (value.is(Kind::object)) return from_python(e, value, to);
   if (is_number(to)) return widen_number(e, value, to);
   if (to->kind == Kind::optional) return convert_to_optional(e, value, to, widen);
   if (to->kind == Kind::tuple || to->kind == Kind::slice) return convert_items(e, value, to, widen);
@@ -158,6 +160,7 @@ Value widen(Emitter& e, const Value& value, const Type& to) {
 
 Value convert_to_declared(Emitter& e, const Value& value, const Type& to) {
   if (value.type == to || value.is(Kind::never)) return value;
+  if (value.is(Kind::object) || to->kind == Kind::object) return from_python(e, value, to);
   if (!conversion_cost(value.type, to))
     e.refuse(cat("cannot convert ", describe(value.type), " to the declared type ", describe(to)));
   if (to->kind == Kind::optional) return convert_to_optional(e, value, to, convert_to_declared);

@@ -2,6 +2,8 @@
 
 #include "frontend/calls.h"
 #include "frontend/conversion.h"
+#include "frontend/functions/python_objects.h"
+#include "frontend/operations.h"
 #include "support/text.h"
 
 namespace jitney::frontend {
@@ -38,11 +40,18 @@ Value instantiated(const Value& exception) {
   return is_exception_class(exception) ? make_exception(exception, {}) : exception;
 }
 
-Value as_python_object(Emitter& e, const Value& value) {
-  const Value instance = instantiated(value);
-  const auto* exception = instance.payload<Exception>();
-  return exception ? call_host(e, exception->exception_class, exception->arguments, types::object()) : instance;
-}
+/// Sends errors to a label for a scope.
+class HandlerScope {
+public:
+  HandlerScope(Emitter& e, Label& handler) : e_(e), outer_(std::exchange(e.context.handler, &handler)) {}
+  HandlerScope(const HandlerScope&) = delete;
+  HandlerScope& operator=(const HandlerScope&) = delete;
+  ~HandlerScope() { e_.context.handler = outer_; }
+
+private:
+  Emitter& e_;
+  Label* outer_;
+};
 
 ir::Value being_handled(Emitter& e) {
   const Binding* binding = e.state.find(handled_slot);
@@ -55,6 +64,11 @@ Value make_exception(const Value& exception_class, Arguments arguments) {
   return make_transient<Exception>(exception_class.type->object, std::move(arguments));
 }
 
+Value built(Emitter& e, const Value& value) {
+  const auto* exception = value.payload<Exception>();
+  return exception ? call_host(e, exception->exception_class, exception->arguments, types::error()) : value;
+}
+
 void raise(Emitter& e, const Value& exception, const Value& cause) {
   if (!exception) {
     const ir::Value error = being_handled(e);
@@ -63,19 +77,18 @@ void raise(Emitter& e, const Value& exception, const Value& cause) {
   }
   const Value instance = instantiated(present(e, exception));
   const auto* made = instance.payload<Exception>();
-  if (!made && !instance.is(Kind::error) && !instance.is(Kind::constant))
+  if (!made && !is_opaque(instance) && !instance.is(Kind::constant))
     e.refuse(cat("cannot raise ", describe(instance.type)), "Raise an exception class, or an instance of one.");
-  const ir::Value context = being_handled(e);
-  if (const std::optional<std::string> message =
-          made && !cause && e.function().is_constant(context) ? made->constant_message() : std::nullopt) {
+  if (const std::optional<std::string> message = made && !cause ? made->constant_message() : std::nullopt) {
     e.emit_raising({.op = Op::check, .operands = {e.i1(false)}},
                    {.message = *message, .exception_class = made->exception_class});
     return;
   }
-  Arguments arguments{{as_python_object(e, instance), {types::error(), {context}}}};
-  if (cause) arguments.positional.push_back(as_python_object(e, cause));
-  call_host(e, e.host.import("jitney.core.raising.throw"), arguments, types::none());
-  e.end_path();
+  const Value error = made || instance.is(Kind::error) ? built(e, instance) : from_python(e, instance, types::error());
+  if (cause) set_attribute(e, error, "__cause__", built(e, instantiated(cause)));
+  // The handler that ends an `except` block gives the error its context.
+  e.call_native("reraise_error", {}, {error.leaf()});
+  e.check_native(e.i1(false));
 }
 
 void reraise(Emitter& e, const Value& error) {
@@ -112,6 +125,21 @@ ir::Value matches(Emitter& e, const Value& error, const Value& classes) {
   }
   if (!is_exception_class(classes)) e.refuse(cat("`except` needs an exception class, not ", describe(classes.type)));
   return e.call_native("error_matches", Rep::i1, {error.leaf(), e.module_constant(classes.type->object)}, ir::reads);
+}
+
+Value catching(Emitter& e, const char* exception_class, FunctionRef<Value()> body, FunctionRef<void()> handler) {
+  Label failed;
+  Label done;
+  Value result = (HandlerScope(e, failed), body());
+  e.go_to(done);
+  e.bind(failed);
+  if (e.is_reachable()) {
+    const Value error = catch_exception(e);
+    e.when(matches(e, error, e.constant(e.host.import(exception_class))), handler);
+    reraise(e, error);
+  }
+  e.bind(done);
+  return result;
 }
 
 } // namespace jitney::frontend

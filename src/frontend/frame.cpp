@@ -2,6 +2,8 @@
 
 #include "frontend/conversion.h"
 #include "frontend/exceptions.h"
+#include "frontend/functions/generators.h"
+#include "frontend/functions/packing.h"
 #include "frontend/iterators.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -14,25 +16,8 @@ namespace {
 using bytecode::Op;
 
 constexpr size_t max_inlining_depth = 100;
-
-/// Runs its body in place wherever it is looped over, so it needs no frame of its own.
-class Generator final : public Iterator {
-public:
-  Generator(Emitter& e, Closure function, std::vector<Value> arguments)
-      : function_(std::move(function)), arguments_(std::move(arguments)), once_(e) {}
-
-  [[nodiscard]] const char* class_name() const override { return "generator"; }
-
-  void for_each(Emitter& e, FunctionRef<void(const Value&)> body) const override {
-    once_.use(e, class_name());
-    Frame(e, function_, {}, body).run(arguments_);
-  }
-
-private:
-  Closure function_;
-  std::vector<Value> arguments_;
-  SingleUse once_;
-};
+/// A recursion that cannot be compiled as such may still end as its types change.
+constexpr ptrdiff_t max_inlined_recursion = 6;
 
 /// Such a handler only puts back the variables of an inlined comprehension, which nobody reads once the error goes on.
 bool only_reraises(const bytecode::Block& handler) {
@@ -43,16 +28,36 @@ bool only_reraises(const bytecode::Block& handler) {
          });
 }
 
+/// The head of the loop that `yield from` is made of.
+bool delegates(const bytecode::Instruction& instruction) { return instruction.opname == std::string_view("SEND"); }
+
 } // namespace
+
+bool yields_inside_try(const ParsedCode& code) {
+  const std::vector<bytecode::Block>& blocks = code.graph.blocks;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    const bytecode::Block& block = blocks[index];
+    const bool yields = std::ranges::any_of(block.instructions, [](const bytecode::Instruction& instruction) {
+      return instruction.op == Op::yield || instruction.opname == std::string_view("YIELD_FROM") ||
+             delegates(instruction);
+    });
+    if (yields && block.handler && !only_reraises(blocks[block.handler->target])) return true;
+    if (delegates(block.instructions.back())) index = std::max<size_t>(block.loop_end, index + 1) - 1;
+  }
+  return false;
+}
 
 Value run_frame(Emitter& e, const Closure& function, std::vector<Value> arguments, const Type& declared_result) {
   const bytecode::Code& code = function.code->code;
   if (code.is_async) e.refuse(cat(code.name, "() is asynchronous, which compiled code cannot be"));
-  if (e.inlining.size() >= max_inlining_depth)
-    e.refuse(
-        cat(code.name, "() is recursive, which an inner function, or one that is passed an inner function, cannot be"),
-        "Define it at the top level.");
-  if (code.is_generator) return make_transient<Generator>(e, function, std::move(arguments));
+  const bool recurs = is_recursion(e, function);
+  if (e.inlining.size() >= max_inlining_depth ||
+      (recurs && std::ranges::count(e.inlining, function.code) >= max_inlined_recursion))
+    e.refuse(cat(code.name, "() is recursive, so it cannot take or return an iterator, or return an inner function"),
+             "Use a list or a generator function instead.");
+  if (code.is_generator) return make_generator(e, function, std::move(arguments));
+  if (Value result = recurs ? call_packed(e, function, arguments) : Value{})
+    return declared_result ? convert_to_declared(e, result, declared_result) : result;
   return Frame(e, function, declared_result).run(std::move(arguments));
 }
 
@@ -109,6 +114,8 @@ void Frame::run_blocks(uint32_t begin, uint32_t end) {
     if (e_.is_reachable()) {
       if (block.instructions.back().op == Op::next_item) {
         e_.tentatively([&] { run_for_loop(index, after); });
+      } else if (delegates(block.instructions.back())) {
+        e_.tentatively([&] { run_delegation(index); });
       } else if (block.loop_end == 0) {
         run_block(index);
       } else {
@@ -166,11 +173,9 @@ void Frame::run_block(uint32_t index) {
   e_.tentatively([&] {
     for (const Instruction& instruction : block.instructions) {
       if (!e_.is_reachable()) return;
+      if (skipped_.contains(&instruction)) continue;
       point_at(instruction);
-      if (block.handler && can_raise(instruction.op))
-        for (size_t k = 0; k < block.handler->arguments.size(); ++k)
-          e_.state.set(stack_slot(code_.graph.blocks[block.handler->target].phis[k]),
-                       {stack_[block.handler->arguments[k]]});
+      if (can_raise(instruction.op)) prepare_handler(block);
       if (is_terminator(instruction.op))
         finish(block);
       else
@@ -185,6 +190,7 @@ void Frame::run_for_loop(uint32_t header, uint32_t end) {
   const Instruction& next = block.instructions.back();
   open(header);
   point_at(next);
+  prepare_handler(block);
   items_[block.successors[0].target] = next.outputs[0];
   const Value iterator = stack_[next.inputs[0]];
   const uint64_t outer_path = path_;
@@ -199,6 +205,21 @@ void Frame::run_for_loop(uint32_t header, uint32_t end) {
     path_ = outer_path;
   });
   follow(block.successors[1]);
+}
+
+void Frame::run_delegation(uint32_t header) {
+  const bytecode::Block& block = code_.graph.blocks[header];
+  const Instruction& send = block.instructions.back();
+  open(header);
+  point_at(send);
+  prepare_handler(block);
+  stack_[send.outputs[0]] = delegate(e_, stack_[send.inputs[0]], *yield_);
+  follow(block.successors[1]);
+}
+
+void Frame::prepare_handler(const bytecode::Block& block) {
+  for (size_t k = 0; block.handler && k < block.handler->arguments.size(); ++k)
+    e_.state.set(stack_slot(code_.graph.blocks[block.handler->target].phis[k]), {stack_[block.handler->arguments[k]]});
 }
 
 void Frame::follow(const bytecode::Edge& edge) {

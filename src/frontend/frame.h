@@ -8,6 +8,9 @@ namespace jitney::frontend {
 /// parameter. For a generator function, only makes the generator.
 Value run_frame(Emitter& e, const Closure& function, std::vector<Value> arguments, const Type& declared_result);
 
+/// Whether an exception at one of the generator's yields would meet a handler, so that closing it runs code.
+bool yields_inside_try(const ParsedCode& code);
+
 /// The walk over one function's bytecode. frame.cpp follows its blocks; instructions.cpp knows the instructions.
 class Frame {
 public:
@@ -29,6 +32,8 @@ private:
   void open(uint32_t block);
   void run_block(uint32_t block);
   void run_for_loop(uint32_t header, uint32_t end);
+  void run_delegation(uint32_t header);
+  void prepare_handler(const bytecode::Block& block);
   void follow(const bytecode::Edge& edge);
   void finish(const bytecode::Block& block);
   void point_at(const Instruction& instruction);
@@ -45,6 +50,9 @@ private:
   Value load_global(const std::string& name);
   Value make_function(int32_t parts, std::span<const Value> in);
   Cell new_cell();
+  Value make_iterator_for(const Instruction& instruction, const Value& iterable);
+  /// False unless the manager is `objmode`.
+  bool run_in_object_mode(const Instruction& enter, const Value& manager);
 
   Emitter& e_;
   const Closure& function_;
@@ -64,6 +72,8 @@ private:
   /// The item that each block gets from the head of a `for` loop.
   std::vector<std::optional<bytecode::StackValue>> items_;
   Label returns_;
+  /// What is left of the blocks that the interpreter runs.
+  std::unordered_set<const Instruction*> skipped_;
 };
 
 } // namespace jitney::frontend

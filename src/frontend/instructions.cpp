@@ -5,6 +5,8 @@
 #include "frontend/displays.h"
 #include "frontend/exceptions.h"
 #include "frontend/frame.h"
+#include "frontend/functions/generators.h"
+#include "frontend/functions/python_objects.h"
 #include "frontend/iterators.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
@@ -92,6 +94,12 @@ Value apply_syntax(Emitter& e, const Syntax& syntax, int32_t argument, std::span
   return result;
 }
 
+Value without_keys(Emitter& e, const Value& mapping, const Value& keys) {
+  Value rest = call_library(e, "builtins.dict", {{mapping}});
+  for (const Value& key : keys.items()) call_method(e, rest, "__delitem__", {{key}});
+  return rest;
+}
+
 } // namespace
 
 Cell Frame::new_cell() {
@@ -163,6 +171,13 @@ Value Frame::make_function(int32_t parts, std::span<const Value> in) {
   return make_transient<InnerFunction>(std::move(closure));
 }
 
+/// A generator expression is given the iterable itself, which a generator object can hold, as it cannot an iterator.
+Value Frame::make_iterator_for(const Instruction& instruction, const Value& iterable) {
+  const Instruction& next = (&instruction)[1];
+  const auto* callee = next.op == Op::call ? stack_[next.inputs[0]].payload<InnerFunction>() : nullptr;
+  return callee && callee->closure.code->code.is_generator ? iterable : iterate(e_, iterable);
+}
+
 void Frame::execute(const Instruction& instruction) {
   std::vector<Value> in;
   in.reserve(instruction.inputs.size());
@@ -178,9 +193,11 @@ void Frame::execute(const Instruction& instruction) {
     out = unpack(e_, in[0], instruction.outputs.size(),
                  instruction.op == Op::unpack ? std::nullopt : std::optional<size_t>(instruction.argument));
   } else if (instruction.op == Op::enter_context) {
-    out = {get_attribute(e_, in[0], "__exit__"), call_method(e_, in[0], "__enter__", {})};
+    if (run_in_object_mode(instruction, in[0])) return;
+    out = {get_attribute(e_, in[0], "__exit__"), call(e_, get_attribute(e_, in[0], "__enter__"), {})};
   } else {
     out = {compute(instruction, std::move(in))};
+    if ((&instruction)[1].op != Op::raise) out[0] = built(e_, out[0]);
   }
   for (size_t k = 0; k < instruction.outputs.size(); ++k) stack_[instruction.outputs[k]] = std::move(out[k]);
 }
@@ -248,20 +265,20 @@ Value Frame::compute(const Instruction& instruction, std::vector<Value> in) {
     return call(e_, in[0], {spread_items(e_, in[1]), in.size() > 2 ? spread_keywords(e_, in[2]) : Keywords{}});
   case Op::make_function: return make_function(argument, in);
 
-  case Op::get_iterator: return iterate(e_, in[0]);
-  case Op::yield:
-    if (e_.context.handler != caller_.handler)
-      e_.refuse("`yield` inside `try` or `with` is not supported in compiled code");
-    (*yield_)(in[0]);
-    return none_value();
+  case Op::get_iterator: return make_iterator_for(instruction, in[0]);
+  case Op::yield: (*yield_)(in[0]); return none_value();
 
   case Op::caught: return catch_exception(e_);
   case Op::push_handled: return exchange_handled(e_, in[0]);
   case Op::pop_handled: return exchange_handled(e_, in[0]);
   case Op::match_exception: return bool_value(matches(e_, in[0], in[1]));
-  case Op::exit_context: return call(e_, in[0], {{in[1], in[1], none_value()}});
+  case Op::exit_context: return call(e_, in[0], {{ask_python(e_, "builtins.type", {in[1]}), in[1], none_value()}});
 
   default:
+    const std::string_view opname = instruction.opname;
+    if (opname == "GET_YIELD_FROM_ITER" || opname == "GET_ITER") return in[0];
+    if (opname == "YIELD_FROM") return delegate(e_, in[0], *yield_);
+    if (opname == "COPY_DICT_WITHOUT_KEYS") return without_keys(e_, in[0], in[1]);
     e_.refuse(cat("this construct is not supported in compiled code (", instruction.opname, ")"),
               "Move imports, class definitions and assignments to globals out of the compiled function.");
   }

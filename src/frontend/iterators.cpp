@@ -1,8 +1,11 @@
 #include "frontend/iterators.h"
 
+#include "frontend/classes/members.h"
 #include "frontend/containers/list.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
+#include "frontend/exceptions.h"
+#include "frontend/functions/generators.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
 #include "support/text.h"
@@ -126,6 +129,30 @@ private:
   ir::Value is_strict_;
 };
 
+/// Steps a user's object that has `__next__`.
+class UserIterator final : public Iterator {
+public:
+  explicit UserIterator(Value object) : object_(std::move(object)) {}
+
+  Value next(Emitter& e, Label& exhausted) const override {
+    return catching(
+        e, "builtins.StopIteration", [&] { return call_method(e, object_, "__next__", {}); },
+        [&] { e.go_to(exhausted); });
+  }
+
+private:
+  Value object_;
+};
+
+/// Absent if the value cannot be stepped.
+Value stepped(Emitter& e, const Value& value) {
+  if (value.payload<Iterator>()) return value;
+  if (generator_object_family().has(value.type)) return call_method(e, value, "__iter__", {});
+  return value.is(Kind::family) && e.function().as_integer(has_attribute(e, value, "__next__")) == 1
+             ? make_transient<UserIterator>(value)
+             : Value{};
+}
+
 /// The sequence of an iterator that was just made from `source`, and that nobody else can advance.
 const Sequence* fresh_sequence(const Value& source, const Value& iterator) {
   return source.payload<Iterator>() ? nullptr : as_iterator(iterator).sequence();
@@ -223,8 +250,9 @@ Value fail(Emitter& e, const char* exception, std::string message) {
 const LibraryPart iterators([](Library& library) {
   library.add("builtins.iter", "iterable", [](Emitter& e, Args args) { return iterate(e, args[0]); });
   library.add_keeping_optionals("builtins.next", "iterator, default=", [](Emitter& e, Args args) {
-    if (!args[0].payload<Iterator>()) return Value{};
-    return next_or(e, args[0], [&] { return args[1] ? args[1] : fail(e, "StopIteration", ""); });
+    const Value iterator = stepped(e, present(e, args[0]));
+    if (!iterator) return Value{};
+    return next_or(e, iterator, [&] { return args[1] ? args[1] : fail(e, "StopIteration", ""); });
   });
   library.add("builtins.enumerate", "iterable, start=", enumerate);
   library.add("builtins.zip", "*iterables, strict=", zip);
@@ -268,8 +296,8 @@ Value make_unrolled_iterator(Emitter& e, std::vector<Value> items) {
 Value iterate(Emitter& e, const Value& maybe_iterable) {
   const Value iterable = present(e, maybe_iterable);
   if (iterable.payload<Iterator>()) return iterable;
-  const Value iterator = try_method(e, iterable, "__iter__", {});
-  if (!iterator.payload<Iterator>()) e.refuse(cat("cannot iterate over ", describe(iterable.type)));
+  const Value iterator = stepped(e, try_method(e, iterable, "__iter__", {}));
+  if (!iterator) e.refuse(cat("cannot iterate over ", describe(iterable.type)));
   return iterator;
 }
 

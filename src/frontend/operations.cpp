@@ -1,5 +1,6 @@
 #include "frontend/operations.h"
 
+#include "frontend/classes/members.h"
 #include "frontend/conversion.h"
 #include "frontend/iterators.h"
 #include "frontend/library.h"
@@ -119,6 +120,7 @@ Comparison mirrored(Comparison op) {
 }
 
 Value try_method(Emitter& e, const Value& self, const std::string& name, Arguments arguments) {
+  if (Value result = call_user_method(e, self, name, arguments)) return result;
   arguments.positional.insert(arguments.positional.begin(), self);
   if (const Builtin* builtin = find_builtin(cat(class_name(self.type), ".", name)))
     if (Value result = (*builtin)(e, arguments)) return result;
@@ -195,6 +197,9 @@ ir::Value is_same(Emitter& e, const Value& left, const Value& right) {
   if (left.is(Kind::optional))
     return e.select(left.leaf(), is_same(e, left.items()[0], right), is_same(e, none_value(), right));
   if (right.is(Kind::optional)) return is_same(e, right, left);
+  for (const auto& [self, other] : {std::pair{left, right}, {right, left}})
+    if (const Builtin* own = find_builtin(class_name(self.type) + ".__is__"))
+      if (const Value result = (*own)(e, {{self, other}})) return result.leaf();
   if (is_string(left.type) && is_string(right.type)) return truth(e, compare(e, Comparison::equal, left, right));
   if (left.kind() != right.kind() || (left.is(Kind::boolean) && left.type != right.type)) return e.i1(false);
   if (left.leaves.empty() || left.is(Kind::enumeration) || left.is(Kind::array))
@@ -242,6 +247,7 @@ void set_item(Emitter& e, const Value& maybe_container, const Value& index, cons
 
 Value get_attribute(Emitter& e, const Value& maybe_object, const std::string& name) {
   const Value object = present(e, maybe_object);
+  if (Value member = user_attribute(e, object, name)) return member;
   const std::string owner = class_name(object.type);
   if (const Builtin* getter = find_attribute(cat(owner, ".", name)))
     if (Value result = (*getter)(e, {{object}})) return result;

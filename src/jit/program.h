@@ -8,7 +8,7 @@
 namespace jitney::jit {
 
 /// A module and its machine code, which is made as it is needed and freed with it. Any thread may use it.
-class Program {
+class Program : public std::enable_shared_from_this<Program> {
 public:
   /// See codegen::entry_symbol.
   using Entry = bool (*)(uint64_t* slots);

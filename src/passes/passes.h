@@ -20,6 +20,15 @@ struct Machine {
 /// blocks in reverse post-order.
 void simplify(ir::Function& function);
 
+/// Makes the steps of a generator object from a function that calls the native "yield", which does not exist. Its first
+/// parameter is a runtime::Resumable. Each yield becomes a return of true and the item, and the next call goes on
+/// there.
+void split_at_yields(ir::Function& function);
+
+/// Reads the fields of instances ahead of the loops that do not assign to them. A field's loads and stores have its
+/// name as their text, and nothing else can reach its memory.
+void hoist_fields(ir::Function& function);
+
 /// Lets checked arithmetic wrap where only the low 64 bits of its result can matter.
 void relax_low_bits(ir::Function& function);
 

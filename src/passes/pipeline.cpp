@@ -20,6 +20,8 @@ void on_function(ir::Module& /*module*/, ir::Function& function, const Machine& 
 
 constexpr Pass pipeline[] = {
     {"simplify", on_function<simplify>},
+    {"split_at_yields", on_function<split_at_yields>},
+    {"hoist_fields", on_function<hoist_fields>},
     {"relax_low_bits", on_function<relax_low_bits>},
     {"count_while_loops", on_function<count_while_loops>},
     {"unroll_short_loops", on_function<unroll_short_loops>},

@@ -105,6 +105,12 @@ void unbox(nb::handle object, const Type& type, uint64_t* slots, Role role) {
     return unbox(type->bits == 0 ? object.attr("value") : members_of(type->object).attr("index")(object),
                  type->items[0], slots);
   case Kind::object: slots[0] = reinterpret_cast<uint64_t>(static_cast<Managed*>(new Held(object))); return;
+  case Kind::error: {
+    auto* error = new runtime::Error;
+    error->exception = hold(object);
+    slots[0] = reinterpret_cast<uint64_t>(static_cast<Managed*>(error));
+    return;
+  }
   case Kind::family: return Boxer::of(type).unbox(object, type, slots, role);
   default: ensure(type->leaves.empty(), "this type cannot be unboxed");
   }
@@ -171,6 +177,7 @@ nb::object class_of(const Type& type) {
     const std::string name = class_name(type);
     if (name == "list display" || name == "dict display")
       return class_object(name[0] == 'l' ? PyList_Type : PyDict_Type);
+    if (name == "generator") return class_object(PyGen_Type);
     if (name == "function") return class_object(PyFunction_Type);
     throw frontend::HostError("the class of this " + name + " is not known at compile time");
   }

@@ -1,5 +1,6 @@
 #include "python/dispatcher.h"
 
+#include "frontend/functions/function_values.h"
 #include "python/arrays.h"
 #include "python/errors.h"
 #include "python/python_host.h"
@@ -81,29 +82,6 @@ std::vector<Type> argument_types(const State& state, std::span<PyObject* const> 
   return types;
 }
 
-std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> types) {
-  State& state = state_of(self);
-  if (types.size() != state.names.size() + state.has_star_args)
-    throw nb::type_error(cat("the signature has ", types.size(), " parameter(s), but the function has ",
-                             state.names.size() + state.has_star_args)
-                             .c_str());
-  auto find = [&](const std::vector<Type>& wanted) {
-    const auto found =
-        std::ranges::find_if(state.specializations, [&](const auto& each) { return each->parameters == wanted; });
-    return found == state.specializations.end() ? nullptr : *found;
-  };
-  if (auto known = find(types)) return known;
-  if (const std::vector<frontend::Signature> declared = read_signatures(self.attr("_declared"));
-      !declared.empty() && !best_signature(declared, types))
-    throw nb::type_error(cat("No matching definition for argument type(s) ",
-                             join(types, ", ", [](const Type& type) { return describe(type); }))
-                             .c_str());
-  auto made = std::make_shared<Specialization>(self, std::move(types));
-  // Another thread may have run while Python code did.
-  if (auto known = find(made->parameters)) return known;
-  return state.specializations.emplace_back(std::move(made));
-}
-
 /// Falls back on compiling the values of some arguments in.
 std::shared_ptr<Specialization> specialize_for(nb::handle self, std::span<PyObject* const> arguments) {
   const std::vector<Type> types = argument_types(state_of(self), arguments);
@@ -133,7 +111,7 @@ PyObject* vectorcall(PyObject* self, PyObject* const* arguments, size_t flagged_
     return dispatch(self, state, {arguments, count});
   auto** bound = static_cast<PyObject**>(alloca(sizeof(PyObject*) * (state.names.size() + 1)));
   if (!bind(state, arguments, count, keywords, bound))
-    return PyObject_Vectorcall(nb::handle(self).attr("_reject_call").ptr(), arguments, count, keywords);
+    return PyObject_Vectorcall(nb::handle(self).attr("_call_unbound").ptr(), arguments, count, keywords);
   nb::object rest;
   if (state.has_star_args) {
     rest = own(PyTuple_New(static_cast<Py_ssize_t>(count - std::min(count, state.positional))));
@@ -210,6 +188,34 @@ auto translating(Work work) {
 }
 
 } // namespace
+
+std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> types) {
+  State& state = state_of(self);
+  if (types.size() != state.names.size() + state.has_star_args)
+    throw nb::type_error(cat("the signature has ", types.size(), " parameter(s), but the function has ",
+                             state.names.size() + state.has_star_args)
+                             .c_str());
+  auto find = [&](const std::vector<Type>& wanted) {
+    const auto found =
+        std::ranges::find_if(state.specializations, [&](const auto& each) { return each->parameters == wanted; });
+    return found == state.specializations.end() ? nullptr : *found;
+  };
+  if (auto known = find(types)) return known;
+  const std::vector<frontend::Signature> declared = read_signatures(self.attr("_declared"));
+  const frontend::Signature* signature = best_signature(declared, types);
+  // A declared function type stands for every function, so that one compilation serves them all.
+  for (size_t k = 0; signature && k < types.size(); ++k)
+    if (frontend::function_pointer_family().has(signature->parameters[k])) types[k] = signature->parameters[k];
+  if (auto known = find(types)) return known;
+  if (!declared.empty() && !signature)
+    throw nb::type_error(cat("No matching definition for argument type(s) ",
+                             join(types, ", ", [](const Type& type) { return describe(type); }))
+                             .c_str());
+  auto made = std::make_shared<Specialization>(self, std::move(types));
+  // Another thread may have run while Python code did.
+  if (auto known = find(made->parameters)) return known;
+  return state.specializations.emplace_back(std::move(made));
+}
 
 bool is_dispatcher(nb::handle object) { return PyObject_TypeCheck(object.ptr(), dispatcher_class); }
 

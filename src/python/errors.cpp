@@ -25,8 +25,20 @@ void add_frame(const runtime::Location& place) {
   if (frame) PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));
 }
 
-void restore(nb::handle exception) {
-  PyErr_Restore(exception.type().inc_ref().ptr(), exception.inc_ref().ptr(), PyException_GetTraceback(exception.ptr()));
+/// Moves the error's frames to its exception, and raises that.
+void raise_with_traceback(runtime::Error& error) {
+  const nb::object exception = exception_of(error);
+  // PyErr_SetObject gives it the context of the Python code that made the call.
+  if (exception.attr("__context__").is_none())
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  else
+    PyErr_Restore(exception.type().inc_ref().ptr(), exception.inc_ref().ptr(),
+                  PyException_GetTraceback(exception.ptr()));
+  size_t shown = 0;
+  for (const runtime::Error::Frame& frame : std::exchange(error.traceback, {}))
+    for (uint32_t k = 0; k < std::min(frame.repeats, most_repeats_shown) && shown++ < most_frames_shown; ++k)
+      for (uint32_t at = frame.location; at != runtime::no_location; at = frame.table->locations[at].caller)
+        add_frame(frame.table->locations[at]);
 }
 
 void raise_typing_error(const frontend::CompileError& error) {
@@ -58,30 +70,31 @@ void translate_current_exception() {
 
 } // namespace
 
+nb::object exception_class_of(const runtime::Failure& failure) {
+  if (failure.exception_class) return nb::borrow(handle_of(failure.exception_class));
+  return import_name(failure.name.find('.') == std::string::npos ? "builtins." + failure.name : failure.name);
+}
+
 nb::object exception_of(runtime::Error& error) {
   if (!error.exception) {
-    const runtime::Failure& failure = error.failure;
-    const nb::object made =
-        failure.exception_class
-            ? nb::borrow(handle_of(failure.exception_class))
-            : import_name(failure.name.find('.') == std::string::npos ? "builtins." + failure.name : failure.name);
-    error.exception = hold(failure.message.empty() ? made() : made(string_of(failure.message)));
+    const nb::object made = exception_class_of(error.failure);
+    error.exception = hold(error.failure.message.empty() ? made() : made(string_of(error.failure.message)));
   }
   nb::object exception = nb::borrow(handle_of(error.exception));
-  if (const runtime::Ref<runtime::Error> earlier = std::exchange(error.while_handling, {});
-      earlier && exception.attr("__context__").is_none())
-    exception.attr("__context__") = exception_of(*earlier);
+  if (error.while_handling && exception.attr("__context__").is_none())
+    exception.attr("__context__") = exception_of(*error.while_handling);
   return exception;
 }
 
 void raise_pending_error() {
   const runtime::Ref<runtime::Error> error = runtime::take_error();
-  restore(exception_of(*error));
-  size_t shown = 0;
-  for (const runtime::Error::Frame& frame : error->traceback)
-    for (uint32_t k = 0; k < std::min(frame.repeats, most_repeats_shown) && shown++ < most_frames_shown; ++k)
-      for (uint32_t at = frame.location; at != runtime::no_location; at = frame.table->locations[at].caller)
-        add_frame(frame.table->locations[at]);
+  for (runtime::Error* earlier = error->while_handling.get(); earlier; earlier = earlier->while_handling.get()) {
+    raise_with_traceback(*earlier);
+    const nb::python_error raised;
+    if (const nb::object traceback = raised.traceback())
+      PyException_SetTraceback(raised.value().ptr(), traceback.ptr());
+  }
+  raise_with_traceback(*error);
 }
 
 void raise_current_exception() {
@@ -98,14 +111,6 @@ void set_error_from_current_exception() {
   runtime::Ref<runtime::Error> error(new runtime::Error);
   error->exception = hold(raised.value());
   runtime::set_error(std::move(error));
-}
-
-void throw_exception(nb::handle exception, nb::handle context, const nb::args& cause) {
-  if (!PyExceptionInstance_Check(exception.ptr())) throw nb::type_error("exceptions must derive from BaseException");
-  if (!context.is_none() && !context.is(exception)) exception.attr("__context__") = context;
-  if (cause.size() > 0) exception.attr("__cause__") = cause[0];
-  restore(exception);
-  throw nb::python_error();
 }
 
 } // namespace jitney::python

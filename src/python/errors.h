@@ -5,6 +5,8 @@
 
 namespace jitney::python {
 
+nb::object exception_class_of(const runtime::Failure& failure);
+
 /// The Python exception for an error, made on first use.
 nb::object exception_of(runtime::Error& error);
 
@@ -16,8 +18,5 @@ void raise_current_exception();
 
 /// The same, but makes it the pending error of compiled code.
 void set_error_from_current_exception();
-
-/// What `raise exception from cause` does, while `context` is being handled.
-[[noreturn]] void throw_exception(nb::handle exception, nb::handle context, const nb::args& cause);
 
 } // namespace jitney::python

@@ -24,7 +24,6 @@ std::string run_passes(const std::string& text, const std::vector<std::string>& 
 void bind_core(nb::module_& module) {
   bind_types(module);
   bind_dispatcher(module);
-  module.def("throw_exception", throw_exception, nb::arg("exception"), nb::arg("context").none(), nb::arg("cause"));
   module.def("set_processor", jit::set_processor);
   module.def("run_passes", run_passes,
              "Parses and verifies IR, runs the named passes on its first function, and prints it.");

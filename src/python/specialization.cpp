@@ -55,7 +55,7 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
     throw frontend::CompileError(cat("the arguments or the result have more than ", most_slots, " parts"),
                                  {"Use arrays.", {place}});
   annotations = std::move(compiler.annotations);
-  program = std::make_unique<jit::Program>(std::move(compiler.module()));
+  program = std::make_shared<jit::Program>(std::move(compiler.module()));
 }
 
 PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil) {

@@ -17,7 +17,8 @@ public:
   std::vector<Type> parameters;
   Type result;
   std::vector<frontend::Compiler::Annotation> annotations;
-  std::unique_ptr<jit::Program> program;
+  /// Its generators may outlive it.
+  std::shared_ptr<jit::Program> program;
 
   [[nodiscard]] bool accepts(PyObject* const* arguments) const {
     for (const Type& type : parameters)
@@ -39,5 +40,8 @@ private:
   /// Which of the arguments' slots hold references.
   std::vector<uint32_t> references_;
 };
+
+/// The dispatcher's specialization for these types, made if need be.
+std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> types);
 
 } // namespace jitney::python

@@ -2,6 +2,15 @@
 
 from jitney.core.types.arrays import Array, ArrayCompatible, Buffer
 from jitney.core.types.base import Literal, Opaque, Signature, Type, unliteral
+from jitney.core.types.classes import (
+    ClassInstanceType,
+    ClassType,
+    DeferredType,
+    FunctionType,
+    Generator,
+    PyObject,
+    StructRef,
+)
 from jitney.core.types.compound import (
     BaseAnonymousTuple,
     BaseNamedTuple,
@@ -59,6 +68,8 @@ none = void = NoneType()
 unicode_type = string = UnicodeType()
 optional = Optional
 undefined = Undefined()
+deferred_type = DeferredType
+pyobject = PyObject()
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jitney import _core
-from jitney.core.types import compound, containers
+from jitney.core.types import classes, compound, containers
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Opaque, Type
 from jitney.core.types.random import NumPyRandomGeneratorType
@@ -35,6 +35,12 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "str": lambda native: compound.StringLiteral(native.text) if str(native) == "str" else compound.UnicodeType(),
     "literal": lambda native: _literal(native.object),
     **dict.fromkeys(("list", "dict", "set", "frozenset"), _container),
+    "instance": classes.instance_type,
+    "function pointer": lambda native: classes.FunctionType(
+        from_native(native.items[0])(*map(from_native, native.items[1:]))
+    ),
+    "generator": classes.Generator,
+    "pyobject": lambda native: classes.PyObject(),
     "range": compound.RangeType,
     "slice": compound.SliceType,
     "Generator": lambda native: NumPyRandomGeneratorType(),

@@ -2,6 +2,7 @@
 
 #include "frontend/arrays/array.h"
 #include "frontend/conversion.h"
+#include "frontend/functions/python_objects.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
 #include "support/text.h"
@@ -68,6 +69,7 @@ Value is_instance(Emitter& e, const Value& value, const Value& classes) {
     for (const Value& item : classes.items()) any = e.either(any, is_instance(e, value, item).leaf());
     return bool_value(any);
   }
+  if (is_opaque(value)) return is_opaque_instance(e, value, classes);
   auto class_of = [&](const Type& type) {
     return Frozen{Type({.kind = Kind::constant, .object = e.host.class_of(type)})};
   };
@@ -118,11 +120,10 @@ const LibraryPart constants([](Library& library) {
 
   library.add_keeping_optionals("builtins.isinstance", "obj, classes",
                                 [](Emitter& e, Args args) { return is_instance(e, args[0], args[1]); });
-  library.add("builtins.type", "obj", [](Emitter& e, Args args) { return e.constant(e.host.class_of(args[0].type)); });
-  library.add("builtins.len", "obj", [](Emitter& e, Args args) { return try_method(e, args[0], "__len__", {}); });
-  library.add("builtins.getattr", "obj, name", [](Emitter& e, Args args) {
-    return args[1].is(Kind::text) ? get_attribute(e, args[0], args[1].type->text) : Value{};
+  library.add("builtins.type", "obj", [](Emitter& e, Args args) {
+    return is_opaque(args[0]) ? ask_python(e, "builtins.type", {args[0]}) : e.constant(e.host.class_of(args[0].type));
   });
+  library.add("builtins.len", "obj", [](Emitter& e, Args args) { return try_method(e, args[0], "__len__", {}); });
   library.add_keeping_optionals("builtins.print", "*values, sep=, end=, flush=", [](Emitter& e, Args args) {
     Arguments arguments{args[3].items()};
     for (size_t k = 0; const char* name : {"sep", "end", "flush"})

@@ -132,8 +132,13 @@ const LibraryPart tuples([](Library& library) {
     const std::optional<std::vector<Value>> items = args[0] ? static_items(args[0]) : std::vector<Value>{};
     return items ? tuple_value(*items) : Value{};
   });
-  library.add("jitney.literal_unroll", "container",
-              [](Emitter& e, Args args) { return make_unrolled_iterator(e, spread_items(e, args[0])); });
+  library.add("jitney.literal_unroll", "container", [](Emitter& e, Args args) {
+    std::optional<std::vector<Value>> items = static_items(args[0]);
+    if (!items)
+      e.refuse(cat("literal_unroll() needs a tuple, or a list that is written out, not ", describe(args[0].type)),
+               "Loop over it without literal_unroll().");
+    return make_unrolled_iterator(e, std::move(*items));
+  });
   library.add("tuple.__len__", "self",
               [](Emitter& e, Args args) { return int_value(e.i64(std::ssize(args[0].type->items))); });
   library.add("tuple.__getitem__", "self, index", index_tuple);

@@ -206,7 +206,7 @@ Value format_as_text(Emitter& e, const Value& value, const Value& specification)
   if (Value known = fold(e, "builtins.format", std::array{value, specification})) return known;
   if (value.is(Kind::enumeration) && !value.type->is_signed)
     return format_as_text(e, enum_text(e, value, "builtins.format"), specification);
-  if (Value own = value.is(Kind::family)
+  if (Value own = value.is(Kind::family) || value.is(Kind::object)
                       ? try_method(e, value, "__format__", {{specification ? specification : text_value("")}})
                       : Value{})
     return own;
