@@ -8,6 +8,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace jitney::python {
 namespace {
