@@ -3,6 +3,13 @@
 #: For each module here: the names that it implements, by their module or by the class that they are methods of.
 MODULES: dict[str, dict[str, str]] = {
     "builtins": {"builtins": "all any filter map max min sum", "tuple": "count index"},
+    "differences": {"numpy": "cross diff ediff1d gradient trapezoid trapz unwrap"},
+    "signals": {"numpy": "bartlett blackman convolve correlate hamming hanning interp kaiser"},
+    "sorting": {"numpy": "digitize extract in1d intersect1d isin setdiff1d setxor1d union1d unique"},
+    "statistics": {
+        "numpy": "array_equal average bincount corrcoef cov histogram histogram_bin_edges trace",
+        "ndarray": "trace",
+    },
     "lists": {
         "functools": "reduce",
         "heapq": "nlargest nsmallest",

@@ -1,7 +1,10 @@
 #include "frontend/reductions/axes.h"
 
-#include "frontend/conversion.h"
+#include "frontend/arrays/axes.h"
+#include "frontend/builtins/slices.h"
 #include "frontend/displays.h"
+#include "frontend/library.h"
+#include "frontend/operations.h"
 #include "support/text.h"
 
 namespace jitney::frontend {
@@ -26,6 +29,17 @@ Value dispatch(Emitter& e, ir::Value bits, std::span<const Axes> possibilities, 
       [&] { return dispatch(e, bits, possibilities.subspan(1), body); });
 }
 
+/// For jitney.lib: a slice along an axis that need not be constant.
+const LibraryPart sections([](Library& library) {
+  library.add("ndarray._section", "self, axis, start, stop", [](Emitter& e, Args args) {
+    const Array array(args[0]);
+    const ir::Value axis = axis_position(e, args[1], array.rank());
+    const Selection chosen =
+        select_by_slice(e, make_slice(e, args[2], args[3], none_value()), entry_at(e, array.shape, axis));
+    return section(e, array, axis, chosen.start, chosen.length).value();
+  });
+});
+
 } // namespace
 
 Shape Axes::inside(Indexes values) const {
@@ -43,35 +57,18 @@ Shape Axes::interleave(Indexes inner, Indexes outer) const {
   return whole;
 }
 
-ir::Value checked_axis(Emitter& e, const Value& axis, size_t rank) {
-  const ir::Value count = e.i64(static_cast<int64_t>(rank));
-  const ir::Value given = as_index(e, axis, "an axis");
-  const ir::Value wrapped = e.select(e.less(given, e.i64(0)), e.add(given, count), given);
-  const ir::Value exists = e.emit(Op::ult, {wrapped, count});
-  if (e.function().as_integer(exists) == 1) return wrapped;
-  const std::optional<int64_t> known = e.known_integer(axis);
-  e.emit_raising(
-      {.op = Op::check, .operands = {exists}},
-      {.message = cat(known ? cat("axis ", *known) : "axis", " is out of bounds for array of dimension ", rank),
-       .exception_class = e.host.import("numpy.exceptions.AxisError")});
-  return known ? e.i64(0) : wrapped;
-}
-
 Value with_axes(Emitter& e, const Value& axis, size_t rank, FunctionRef<Value(Axes)> body) {
   if (!axis.is_given()) return body(Axes::all(rank));
-  const std::optional<std::vector<Value>> items = static_items(axis);
-  if (rank == 0 && !items) {
-    checked_axis(e, axis, 1);
+  if (rank == 0 && !static_items(axis)) {
+    axis_position(e, axis, 1);
     return body({});
   }
-  const std::vector<Value> named = items.value_or(std::vector{axis});
+  const std::vector<ir::Value> named = axis_positions(e, axis, rank);
   ir::Value bits = e.i64(0);
-  for (const Value& item : named) {
-    const ir::Value bit = e.emit(Op::shl, {e.i64(1), checked_axis(e, item, rank)});
-    e.check(e.eq(e.both(bits, bit), e.i64(0)), "ValueError", "duplicate value in 'axis'");
-    bits = e.either(bits, bit);
-  }
+  for (ir::Value position : named) bits = e.either(bits, e.emit(Op::shl, {e.i64(1), position}));
   if (named.size() >= rank) return body(Axes::all(rank));
+  // After an axis that is known to be wrong, any others will do to give the result a type.
+  if (!e.is_reachable()) return body(Axes::all(named.size()));
   if (const std::optional<int64_t> known = e.function().as_integer(bits)) return body({static_cast<uint64_t>(*known)});
   std::vector<Axes> possibilities;
   list_possibilities(e, {}, named.size(), rank, possibilities);

@@ -22,9 +22,6 @@ struct Axes {
   [[nodiscard]] Shape interleave(Indexes inner, Indexes outer) const;
 };
 
-/// One axis, counted from the front. Raises AxisError if there is no such axis.
-ir::Value checked_axis(Emitter& e, const Value& axis, size_t rank);
-
 /// Emits the body for the axes that an `axis=` argument names: None, an integer or a tuple. Where they are known only
 /// at run time, it is emitted for each possibility, so that every one gets the loops that suit it.
 Value with_axes(Emitter& e, const Value& axis, size_t rank, FunctionRef<Value(Axes)> body);

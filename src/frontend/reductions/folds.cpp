@@ -25,7 +25,7 @@ Value included(Emitter& e, const Item& item, const Type& dtype, const Value& neu
 }
 
 /// Single precision is summed in double, which is more accurate than pairwise summation.
-const Type& summing_type(const Type& dtype) {
+Type summing_type(const Type& dtype) {
   return is_integral(dtype) ? dtype : dtype->kind == Kind::complex ? types::complex(128) : types::float64();
 }
 
@@ -152,6 +152,15 @@ Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& i
   const bool tracks_nan = dtype->kind == Kind::floating;
   const bool may_find_none = is_masked && !initial && !is_integral(dtype);
   Fold fold{.dtype = dtype, .start = {initial ? initial : neutral}, .empty_error = initial ? "" : no_identity(extreme)};
+  if (tracks_nan && !may_find_none) {
+    Fold keeping_nan = fold;
+    keeping_nan.step = [=](Emitter& e, const Accumulators& state, const Item& item) {
+      const Value value = included(e, item, dtype, neutral);
+      return Accumulators{
+          select_value(e, e.either(beats(e, extreme, value, state[0]), is_nan(e, value)), value, state[0])};
+    };
+    fold.in_memory = std::make_shared<const Fold>(std::move(keeping_nan));
+  }
   if (tracks_nan) fold.start.push_back(flag(is_nan(e, fold.start[0])));
   if (may_find_none) fold.start.push_back(flag(e.i1(false)));
   fold.step = [=](Emitter& e, Accumulators state, const Item& item) {
@@ -188,6 +197,7 @@ Fold position_fold(Emitter& e, Extreme extreme, const Type& dtype) {
 
 Fold spread_fold(Emitter& e, const Type& dtype) {
   Fold fold = extreme_fold(e, Extreme::greatest, dtype, {}, false);
+  fold.in_memory = nullptr;
   fold.start.push_back(least_extreme(e, Extreme::least, dtype));
   fold.step = [raise = fold.step](Emitter& e, const Accumulators& before, const Item& item) {
     Accumulators state = raise(e, before, item);

@@ -4,6 +4,7 @@
 #include "frontend/library.h"
 #include "frontend/numbers/arithmetic.h"
 #include "frontend/reductions/folds.h"
+#include "frontend/reductions/lanes.h"
 #include "support/text.h"
 
 #include <array>
@@ -96,9 +97,30 @@ Value extreme(Emitter& e, const Request& request) {
              extreme_fold(e, which, request.item(), initial_value(e, request, request.item()), bool(request.where)));
 }
 
+/// Whether it asks about rows that lie in memory and may be long, which NumPy's vectorised search does best.
+bool suits_precompiled_search(Emitter& e, const Request& request) {
+  if (!request.a.is(Kind::array) || request.where || request.keepdims) return false;
+  const Array array(request.a);
+  const int64_t last = std::ssize(array.shape) - 1;
+  const std::optional<int64_t> axis = request.axis ? e.known_integer(request.axis) : 0;
+  return last >= 0 && array.layout == Layout::c && !e.expressions.contains(array.data.id) &&
+         !e.function().is_constant(array.shape[last]) && (axis == last || axis == -1);
+}
+
+Value search_rows(Emitter& e, const Array& array, Extreme which) {
+  e.check(e.ne(array.shape.back(), e.i64(0)), "ValueError", position_fold(e, which, array.dtype).empty_error);
+  const Array positions = scratch_array(e, types::int64(), {array.shape.begin(), array.shape.end() - 1});
+  e.call_native("find_extremes", {},
+                {describe_lanes(e, array, e.i64(std::ssize(positions.shape))), array.data, positions.data,
+                 e.i64(which == Extreme::greatest)},
+                ir::reads | ir::writes, std::array{array.owner, positions.owner});
+  return as_plain_number(e, positions.value());
+}
+
 template <Extreme which>
 Value position(Emitter& e, const Request& request) {
   if (request.axis) as_index(e, request.axis, "an axis");
+  if (suits_precompiled_search(e, request)) return search_rows(e, Array(request.a), which);
   if (request.skips_nan) {
     const Value has_number = run(e, {.a = request.where, .axis = request.axis}, any_fold(e));
     e.check(truth(e, run(e, {.a = has_number}, all_fold(e))), "ValueError", "All-NaN slice encountered");
@@ -233,7 +255,8 @@ const LibraryPart reductions([](Library& library) {
                   [&function, skips_nan](Emitter& e, Args args) { return apply(e, function, args, skips_nan); });
     };
     add("numpy.", false);
-    if (function.traits & has_method) add("ndarray.", false);
+    if (function.traits & has_method)
+      for (const char* owner : {"ndarray.", "number."}) add(owner, false);
     if (function.traits & has_nan_form) add("numpy.nan", true);
   }
 });

@@ -194,7 +194,7 @@ Value reduce(Emitter& e, const Reduction& reduction, const Fold& fold) {
   const Layout result_layout = layout_for(layout, kept.size());
   Value result;
   if (!axes.has(innermost_axis(layout, rank))) {
-    result = folder->compute_by_rows(e);
+    result = Folder{fold.in_memory ? *fold.in_memory : fold, axes, folder->inputs, layout}.compute_by_rows(e);
   } else if (reduction.keeps_dimensions) {
     // It is about to be broadcast, so it would need a buffer anyway.
     const Array array = allocate_array(e, fold.dtype, kept, result_layout);

@@ -35,6 +35,8 @@ struct Fold {
   std::function<ir::Value(Emitter&, const Accumulators&)> is_settled;
   /// If there is one: the text of the ValueError for having no items.
   std::string empty_error;
+  /// If there is one: an equivalent that is faster where the accumulators are kept in memory.
+  std::shared_ptr<const Fold> in_memory;
 };
 
 struct Reduction {

@@ -1,0 +1,1 @@
+"""The modules that Numba keeps under `numba.np`."""

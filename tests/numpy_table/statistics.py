@@ -1,0 +1,147 @@
+"""Statistics, differences and signals"""
+
+from . import array, axis, computed, fixed, length, row, scalar
+
+SAMPLES = {"a": array("fiu"), "k": axis("a")}
+GAPS = {"a": array("f", values=(1, 9), edges=True), "k": axis("a")}
+# Whole numbers, whose sums are exact in any order.
+WHOLE = {"values": (-9, 10), "then": "np.rint(x).astype(x.dtype)"}
+POSITIVE = {"values": (1, 9)}
+SIGNALS = {
+    "a": array("fiubc", "n", **WHOLE),
+    "v": array("fic", "5 | m", **WHOLE),
+    "mode": fixed("same", "valid", "full"),
+}
+RISING = {"values": (1, 2), "then": "np.cumsum(x, axis=-1)"}
+OBSERVATIONS = {"a": array("f", "3 n", **RISING), "x": array("fi", "n", **RISING), "y": array("f", "n", **RISING)}
+
+ROWS = [
+    row("np.median", "np.median(a)", "np.median(a, axis=k)", "np.median(a, (0,), keepdims=True)", **SAMPLES),
+    row("np.nanmedian", "np.nanmedian(a)", "np.nanmedian(a, axis=k)", **GAPS, shortest=1),
+    row(
+        "np.percentile",
+        "np.percentile(a, q)",
+        "np.percentile(a, [25, 50.5, 100], axis=k, keepdims=True)",
+        **SAMPLES,
+        q=fixed(30, 99.5, 101),
+        shortest=1,
+        ulps=4,
+        note="`method` must be a constant, and there is no `weights`. So it is for the other quantiles.",
+    ),
+    row("np.quantile", "np.quantile(a, 0.3)", "np.quantile(a, (0.1, 0.7), k, method='nearest')", **SAMPLES, ulps=4),
+    row("np.nanpercentile", "np.nanpercentile(a, 30)", "np.nanpercentile(a, 80, axis=k)", **GAPS, shortest=1, ulps=4),
+    row("np.nanquantile", "np.nanquantile(a, 0.3)", "np.nanquantile(a, 0.5, method='lower')", **GAPS, ulps=4),
+    row(
+        "np.average",
+        "np.average(a)",
+        "np.average(a, weights=w)",
+        "np.average(a, axis=-1, weights=last, returned=True)",
+        "np.average(a, 0, returned=True)",
+        a=array("fi", **POSITIVE),
+        w=array("fi", **POSITIVE),
+        last=array("f", "_1", **POSITIVE),
+        shortest=1,
+        ulps=8,
+    ),
+    row(
+        "np.cov",
+        "np.cov(a)",
+        "np.cov(x)",
+        "np.cov(x, y, bias=True)",
+        "np.cov(a.T, rowvar=False, fweights=counts, aweights=y)",
+        **OBSERVATIONS,
+        counts=array("i", "n", **POSITIVE),
+        shortest=2,
+        ulps=64,
+        note="A 2-d input must have more than one variable.",
+    ),
+    row("np.corrcoef", "np.corrcoef(a)", "np.corrcoef(x, y)", "np.corrcoef(y)", **OBSERVATIONS, shortest=2, ulps=64),
+    row(
+        "np.histogram np.histogram_bin_edges",
+        "np.histogram(a)",
+        "np.histogram(a, 4, (-2, 6), weights=w)",
+        "np.histogram(a, edges, density=True)",
+        "np.histogram_bin_edges(a, 3)",
+        a=array("fi", "n | n 2", values=(-9, 9)),
+        w=array("fi", "n", **WHOLE),
+        edges=array("fi", "4", **RISING),
+        ulps=4,
+        note="`bins` is a count or the edges.",
+    ),
+    row(
+        "np.bincount",
+        "np.bincount(a)",
+        "np.bincount(a, w, minlength=12)",
+        a=array("iub", "n", values=(0, 9)),
+        w=array("fi", "n"),
+        shortest=1,
+    ),
+    row("np.array_equal", "np.array_equal(a, a)", "np.array_equal(a, b, equal_nan=True)", a=array(), b=array("b")),
+    row(
+        "np.trace ndarray.trace",
+        "np.trace(a)",
+        "a.trace(offset, 1, 0)",
+        a=array(shape="m n | m n 2", **WHOLE),
+        offset=fixed(1, -2),
+    ),
+    row(
+        "np.diff",
+        "np.diff(a)",
+        "np.diff(a, order, k)",
+        "np.diff(a, axis=0, prepend=0, append=a)",
+        a=array(),
+        k=axis("a"),
+        order=fixed(2, 0, -1),
+    ),
+    row("np.ediff1d", "np.ediff1d(a)", "np.ediff1d(a, to_end=(1, 2), to_begin=0)", a=array("fi")),
+    row(
+        "np.gradient",
+        "np.gradient(a)",
+        "np.gradient(a, 0.5, axis=k, edge_order=2)",
+        "np.gradient(rising, x, axis=-1), np.gradient(rising, x, edge_order=2, axis=-1)",
+        a=array("fi", **WHOLE),
+        k=axis("a"),
+        x=array("f", "n", **RISING),
+        rising=array("f", "n | m n", **RISING),
+        shortest=2,
+        ulps=1024,
+    ),
+    row(
+        "np.trapezoid",
+        "np.trapezoid(a)",
+        "np.trapezoid(a, dx=0.5, axis=k)",
+        "np.trapezoid(a, x)",
+        a=array("fi", **WHOLE),
+        k=axis("a"),
+        x=array("fi", "_1", **WHOLE),
+    ),
+    row("np.unwrap", "np.unwrap(a)", "np.unwrap(a, axis=k, period=4)", a=array("fi", values=(-9, 9)), k=axis("a")),
+    row(
+        "np.cross",
+        "np.cross(a, b)",
+        "np.cross(c, c[::-1], axis=0)",
+        a=array("fi", "n 3 | 3", values=(-9, 9)),
+        b=array("fi", "3 | n 3", values=(-9, 9)),
+        c=array("fi", "3 n", values=(-9, 9)),
+        note="At least one side must have vectors of 3 items. `jitney.np.extensions.cross2d` takes those of 2.",
+    ),
+    row(
+        "np.interp",
+        "np.interp(x, knots, values)",
+        "np.interp(point, knots, values, left=-1, right=2.5)",
+        "np.interp(x, knots, values, period=7)",
+        x=array("fi"),
+        point=scalar("fi"),
+        knots=computed("np.sort(rng.uniform(-8, 8, 20))"),
+        values=array("fic", "20", values=(1, 2)),
+        ulps=4,
+    ),
+    row("np.convolve", "np.convolve(a, v)", "np.convolve(v, a, mode)", **SIGNALS),
+    row("np.correlate", "np.correlate(a, v)", "np.correlate(v, a, mode)", **SIGNALS),
+    row("np.bartlett", "np.bartlett(n)", n=length("n"), ulps=4),
+    row("np.hamming", "np.hamming(n)", n=length("n"), ulps=16),
+    # Their ends are differences of nearly equal numbers.
+    row("np.hanning", "1 + np.hanning(n)", n=length("n"), ulps=4),
+    row("np.blackman", "1 + np.blackman(n)", n=length("n"), ulps=4),
+    row("np.kaiser", "np.kaiser(n, beta)", n=length("n"), beta=fixed(8.6, 0), ulps=64),
+]
