@@ -102,7 +102,7 @@ std::optional<double> take_real(std::string_view& text) {
   if (error == std::errc::invalid_argument || rest.starts_with('-') || end[-1] == ')') return std::nullopt;
   if (error == std::errc::result_out_of_range) {
     static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
-    real = strtod_l(std::string(rest.data(), end).c_str(), nullptr, plain);
+    real = strtod_l(std::string(rest.substr(0, end - rest.data())).c_str(), nullptr, plain);
   }
   text.remove_prefix(end - text.data());
   return is_negative ? -real : real;

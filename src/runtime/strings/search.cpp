@@ -84,7 +84,7 @@ int64_t find_backwards(const Code* codes, Text haystack, Text needle) {
     if ((words[0] | words[1]) == 0) continue;
     for (int half = 1; half >= 0; --half)
       for (uint64_t bits = words[half]; bits; bits ^= std::bit_floor(bits))
-        if (const int64_t at = end - sieve.lanes + (((64 * half) + std::bit_width(bits)) / (8 * sizeof(Code)));
+        if (const int64_t at = end - sieve.lanes + (((size_t{64} * half) + std::bit_width(bits)) / (8 * sizeof(Code)));
             sieve.matches(at))
           return at;
   }

@@ -24,7 +24,11 @@ public:
 
 protected:
   [[nodiscard]] bool is_at_end() const { return at_ == text_.size; }
-  bool take(char32_t code) { return !is_at_end() && text_[at_] == code && ++at_; }
+  bool take(char32_t code) {
+    const bool is_next = !is_at_end() && text_[at_] == code;
+    at_ += is_next;
+    return is_next;
+  }
 
   /// The text up to the first of the characters, or to the end.
   template <char32_t... stops>
