@@ -2,7 +2,7 @@
 
 from jitney.core import config
 from jitney.core.decorators import jit, jit_module, njit
-from jitney.core.special import literal_unroll, literally, objmode, prange
+from jitney.core.special import literal_unroll, literally, objmode, pndindex, prange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +39,18 @@ _SUBMODULES = {
     "extending": "jitney.extending",
 }
 
-__all__ = ["config", "jit", "jit_module", "literal_unroll", "literally", "njit", "objmode", "prange", "types"]
+__all__ = [
+    "config",
+    "jit",
+    "jit_module",
+    "literal_unroll",
+    "literally",
+    "njit",
+    "objmode",
+    "pndindex",
+    "prange",
+    "types",
+]
 __all__ += [name for names in _LAZY.values() for name in names]
 
 

@@ -37,7 +37,7 @@ def assert_same(got, want, ulps=0):
         for a, b in ((got.real, want.real), (got.imag, want.imag)):
             assert repr(a) == repr(b) or (ulps and abs(a - b) <= 2 * ulps * float(eps) * scale), f"{got!r} != {want!r}"
     else:
-        want = want.item() if isinstance(want, np.integer | np.bool_) else want
+        want = want.item() if isinstance(want, np.integer | np.bool_ | np.character) else want
         assert type(got) is type(want) and got == want, f"{got!r} != {want!r}"
 
 

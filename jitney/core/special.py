@@ -4,7 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeVar
+    from collections.abc import Iterator
+    from typing import Any, TypeVar
 
     T = TypeVar("T")
 
@@ -12,6 +13,13 @@ if TYPE_CHECKING:
 def prange(*bounds: int) -> range:
     """`range`, for a loop whose iterations may run in parallel."""
     return range(*bounds)
+
+
+def pndindex(*shape: Any) -> Iterator[tuple[int, ...]]:
+    """`np.ndindex`, for a loop whose iterations may run in parallel."""
+    import numpy as np
+
+    return np.ndindex(*shape)
 
 
 def literal_unroll(container: T) -> T:

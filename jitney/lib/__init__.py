@@ -2,6 +2,19 @@
 
 #: For each module here: the names that it implements, by their module or by the class that they are methods of.
 MODULES: dict[str, dict[str, str]] = {
+    "array_editing": {
+        "numpy": "append array_split delete dsplit fliplr flipud hsplit insert matrix_transpose pad resize rollaxis "
+        "rot90 split trim_zeros vsplit",
+        "ndarray": "mT",
+    },
+    "array_making": {
+        "numpy": "asarray_chkfinite diag diag_indices diag_indices_from diagflat eye fromiter geomspace identity "
+        "indices ix_ linspace logspace meshgrid tril_indices tril_indices_from triu_indices triu_indices_from vander",
+    },
+    "array_picking": {
+        "numpy": "choose compress copyto fill_diagonal place put putmask ravel_multi_index repeat select unravel_index",
+        "ndarray": "__contains__ choose compress put repeat",
+    },
     "builtins": {"builtins": "all any filter map max min sum", "tuple": "count index"},
     "differences": {"numpy": "cross diff ediff1d gradient trapezoid trapz unwrap"},
     "signals": {"numpy": "bartlett blackman convolve correlate hamming hanning interp kaiser"},

@@ -322,6 +322,8 @@ std::vector<Value> unpack(Emitter& e, const Value& maybe_iterable, size_t count,
   }
   if (starred) return unpack_with_star(e, iterable, count, *starred);
   const Value iterator = iterate(e, iterable);
+  if (const auto* unrolled = iterator.payload<UnrolledIterator>(); unrolled && iterator != iterable)
+    return unpack(e, tuple_value(unrolled->items), count, starred);
   const std::string too_few = cat("not enough values to unpack (expected ", count, ", got ");
   const std::string too_many = cat("too many values to unpack (expected ", count, ")");
   std::vector<Value> targets;

@@ -1,5 +1,5 @@
+#include "frontend/arrays/items.h"
 #include "frontend/host.h"
-#include "frontend/times/time.h"
 #include "python/arrays.h"
 #include "python/boxer.h"
 #include "python/errors.h"
@@ -138,9 +138,8 @@ nb::object box(const Type& type, const uint64_t* slots) {
                            : nb::object(members_of(type->object)[slots[0]]);
   case Kind::text: return string_of(type->text);
   case Kind::dtype:
-    return is_number(type->items[0]) || frontend::is_time(type->items[0])
-               ? dtype_object(type->items[0])
-               : import_name("jitney.core.types.from_native")(type->items[0]);
+    return frontend::is_dtype_type(type->items[0]) ? dtype_object(type->items[0])
+                                                   : import_name("jitney.core.types.from_native")(type->items[0]);
   case Kind::constant: return nb::borrow(handle_of(type->object));
   case Kind::method: return box(type->items[0], slots).attr(type->text.c_str());
   case Kind::object: return nb::borrow(handle_of(static_cast<Held*>(reinterpret_cast<Managed*>(slots[0]))->object));

@@ -15,7 +15,7 @@ using frontend::Layout;
 namespace types = frontend::types;
 
 Type make_array(const Type& dtype, unsigned rank, const std::string& layout, bool is_writable) {
-  if (!is_item(dtype)) throw nb::type_error("the items of an array must be numbers");
+  if (!frontend::is_dtype_type(dtype)) throw nb::type_error("the items of an array must have a NumPy dtype");
   if (rank > frontend::max_rank) throw nb::value_error("an array has too many dimensions");
   return types::array(dtype, rank,
                       layout == "C"   ? Layout::c
@@ -45,6 +45,7 @@ void bind_types(nb::module_& module) {
       .def_prop_ro("is_python", [](const Type& type) { return type->origin == frontend::Origin::python; })
       .def_prop_ro("object",
                    [](const Type& type) { return type->object ? nb::borrow(handle_of(type->object)) : nb::none(); })
+      .def_prop_ro("parameter", [](const Type& type) { return type->parameter; })
       .def_prop_ro("text", [](const Type& type) { return string_of(type->text); })
       .def("__str__", [](const Type& type) { return string_of(describe(type)); })
       .def_static("array", make_array)

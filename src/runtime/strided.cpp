@@ -1,5 +1,6 @@
 // Walks over strided memory whose rank and item size are given at run time.
 
+#include "runtime/memory.h"
 #include "runtime/natives.h"
 
 #include <algorithm>
@@ -12,8 +13,8 @@
 namespace jitney::runtime {
 namespace {
 
-void copy_packed_items(char* target, const char* source, int64_t bytes) { std::memcpy(target, source, bytes); }
-JITNEY_NATIVE(copy_packed_items);
+void move_bytes(char* target, const char* source, int64_t bytes) { std::memmove(target, source, bytes); }
+JITNEY_NATIVE(move_bytes);
 
 struct CopiedAxis {
   int64_t extent;
@@ -95,6 +96,49 @@ bool find_reshaped_strides(Axis* table, int64_t old_rank, int64_t new_rank) {
   return true;
 }
 JITNEY_NATIVE(find_reshaped_strides);
+
+bool owner_holds_view(const Managed* owner, const char* data, const Axis* table, int64_t rank, int64_t item_size) {
+  const std::span axes(table, rank);
+  if (std::ranges::count(axes, 0, &Axis::extent) > 0) return true;
+  __int128 low = data - static_cast<const char*>(owner->data);
+  __int128 high = low + item_size;
+  for (const Axis& axis : axes) (axis.stride < 0 ? low : high) += __int128{axis.extent - 1} * axis.stride;
+  return low >= 0 && high <= owner->size;
+}
+JITNEY_NATIVE(owner_holds_view);
+
+/// Positive if the first axis lies outside the second in the memory of all operands that have both, negative if it
+/// does not in one of them, and 0 if no operand has both.
+int compare_axes(std::span<const int64_t> first, std::span<const int64_t> second) {
+  int verdict = 0;
+  for (size_t k = 0; k < first.size() && verdict >= 0; ++k)
+    if (first[k] != 0 && second[k] != 0) verdict = std::abs(first[k]) > std::abs(second[k]) ? 1 : -1;
+  return verdict;
+}
+
+/// NumPy's order 'K'. The table has an offset in bytes for each operand; then, for each axis, the extent and each
+/// operand's stride. Reverses the axes along which no operand advances, and moves the longer strides outwards.
+void order_axes_as_in_memory(int64_t* table, int64_t operands, int64_t rank) {
+  auto entry = [&](int64_t axis) { return table + operands + (axis * (operands + 1)); };
+  auto strides = [&](int64_t axis) { return std::span(entry(axis) + 1, operands); };
+  for (int64_t axis = rank; axis-- > 0;) {
+    const int64_t extent = *entry(axis);
+    if (extent == 1) std::ranges::fill(strides(axis), 0);
+    if (std::ranges::max(strides(axis)) <= 0)
+      for (int64_t k = 0; int64_t& stride : strides(axis)) {
+        table[k++] += (extent - 1) * stride;
+        stride = -stride;
+      }
+    int64_t place = axis;
+    for (int64_t inner = axis + 1; inner < rank; ++inner) {
+      const int verdict = compare_axes(strides(inner), strides(axis));
+      if (verdict < 0) break;
+      if (verdict > 0) place = inner;
+    }
+    std::rotate(entry(axis), entry(axis + 1), entry(place + 1));
+  }
+}
+JITNEY_NATIVE(order_axes_as_in_memory);
 
 } // namespace
 } // namespace jitney::runtime

@@ -46,6 +46,7 @@ from jitney.core.types.containers import (
 )
 from jitney.core.types.native import from_dtype, from_native, typeof
 from jitney.core.types.random import NumPyRandomGeneratorType
+from jitney.core.types.records import CharSeq, NestedArray, Record, UnicodeCharSeq
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral, Number
 from jitney.core.types.times import NPDatetime, NPTimedelta
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jitney import _core
-from jitney.core.types import classes, compound, containers
+from jitney.core.types import classes, compound, containers, records
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Opaque, Type
 from jitney.core.types.random import NumPyRandomGeneratorType
@@ -41,6 +41,10 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     ),
     "generator": classes.Generator,
     "pyobject": lambda native: classes.PyObject(),
+    "record": lambda native: records.Record.from_dtype(native.object),
+    "fixed string": lambda native: (records.UnicodeCharSeq if native.text == "U" else records.CharSeq)(
+        native.parameter
+    ),
     "range": compound.RangeType,
     "slice": compound.SliceType,
     "Generator": lambda native: NumPyRandomGeneratorType(),
@@ -70,4 +74,6 @@ def typeof(value: object) -> Type:
 
 def from_dtype(dtype: Any) -> Type:
     """The type of the items that a NumPy dtype describes."""
-    return from_native(_core.type_of(np.empty(0, dtype)).items[0])
+    described = np.dtype(dtype)
+    item = from_native(_core.type_of(np.empty(0, described.base)).items[0])
+    return records.NestedArray(item, described.shape) if described.shape else item

@@ -11,7 +11,6 @@
 #include "frontend/arrays/indexing.h"
 #include "frontend/arrays/items.h"
 #include "frontend/conversion.h"
-#include "frontend/displays.h"
 #include "frontend/operations.h"
 #include "support/text.h"
 
@@ -47,8 +46,7 @@ struct ParsedIndex {
 };
 
 Value as_picker(Emitter& e, const Value& part) {
-  const std::optional<std::vector<Value>> items = static_items(part);
-  Value array = items && items->empty() ? allocate_array(e, types::int64(), {e.i64(0)}).value() : to_array(e, part);
+  Value array = to_array(e, part, types::int64());
   if (!is_integral(array.type->items[0]))
     e.refuse(cat("arrays used as indices must be of integer or boolean type, not ", describe(array.type->items[0])));
   return array;
@@ -113,7 +111,8 @@ public:
     for (const Picker& picker : index.pickers) add_step(e, index.view, picker);
     const ir::Value is_empty = e.eq(size_of(e, picked_), e.i64(0));
     for (size_t k = 0; k < steps_.size(); ++k) {
-      if (steps_[k].extent) check_positions(e, inputs[k], steps_[k].extent, index.pickers[k].axis, is_empty);
+      if (steps_[k].extent)
+        check_positions(e, inputs[k], steps_[k].extent, cat("axis ", index.pickers[k].axis), is_empty);
       inputs[k] = inputs[k].broadcast_to(e, picked_);
     }
     for (auto picker = index.pickers.rbegin(); picker != index.pickers.rend(); ++picker)
@@ -169,14 +168,7 @@ private:
       inputs.emplace_back(e, picker.array);
       steps_.push_back({view.shape[picker.view_axis], view.strides[picker.view_axis]});
     }
-    const Shape& own = inputs.back().shape;
-    for (size_t k = 1; k <= std::min(own.size(), picked_.size()); ++k) {
-      const ir::Value a = picked_[picked_.size() - k];
-      const ir::Value b = own[own.size() - k];
-      e.check(e.either(e.eq(a, b), e.either(e.eq(a, e.i64(1)), e.eq(b, e.i64(1)))), "IndexError",
-              "shape mismatch: indexing arrays could not be broadcast together: dimensions {0} and {1}", {a, b});
-    }
-    picked_ = broadcast_shapes(e, picked_, own);
+    picked_ = broadcast_indexes(e, picked_, inputs.back().shape);
   }
 
   /// The view without the axes that are picked from.
@@ -273,12 +265,22 @@ void update_items(Emitter& e, const Array& array, const Value& index, const Valu
   });
 }
 
+Shape broadcast_indexes(Emitter& e, const Shape& first, const Shape& second) {
+  for (size_t k = 1; k <= std::min(first.size(), second.size()); ++k) {
+    const ir::Value a = first[first.size() - k];
+    const ir::Value b = second[second.size() - k];
+    e.check(e.either(e.eq(a, b), e.either(e.eq(a, e.i64(1)), e.eq(b, e.i64(1)))), "IndexError",
+            "shape mismatch: indexing arrays could not be broadcast together: dimensions {0} and {1}", {a, b});
+  }
+  return broadcast_shapes(e, first, second);
+}
+
 ir::Value wrapped_position(Emitter& e, const Value& index, ir::Value extent) {
   const ir::Value given = cast_number(e, index, types::int64()).leaf();
   return index.type->is_signed ? e.emit(Op::wrap_index, {given, extent}) : given;
 }
 
-void check_positions(Emitter& e, const Reader& positions, ir::Value extent, size_t axis, ir::Value unless) {
+void check_positions(Emitter& e, const Reader& positions, ir::Value extent, const std::string& axis, ir::Value unless) {
   if (!e.options().check_bounds) return;
   positions.expect_rereading(e);
   Variable lowest(e, int_value(e.i64(0)));
@@ -290,7 +292,7 @@ void check_positions(Emitter& e, const Reader& positions, ir::Value extent, size
   });
   const ir::Value is_below_end = e.less(highest.leaf(), extent);
   e.check(e.either(unless, e.both(is_below_end, e.at_most(e.sub(e.i64(0), extent), lowest.leaf()))), "IndexError",
-          cat("index {0} is out of bounds for axis ", axis, " with size {1}"),
+          cat("index {0} is out of bounds for ", axis, " with size {1}"),
           {e.select(is_below_end, lowest.leaf(), highest.leaf()), extent});
 }
 

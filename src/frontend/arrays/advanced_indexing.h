@@ -4,9 +4,12 @@
 
 namespace jitney::frontend {
 
+/// As `broadcast_shapes`, but raises IndexError.
+Shape broadcast_indexes(Emitter& e, const Shape& first, const Shape& second);
+
 /// Raises IndexError if any of the integers is not an index into the extent, unless the condition holds or the user
-/// has turned checks off. `axis` is for the message.
-void check_positions(Emitter& e, const Reader& positions, ir::Value extent, size_t axis, ir::Value unless);
+/// has turned checks off. `axis` names the axis in the message.
+void check_positions(Emitter& e, const Reader& positions, ir::Value extent, const std::string& axis, ir::Value unless);
 
 /// The position that a checked index means.
 ir::Value wrapped_position(Emitter& e, const Value& index, ir::Value extent);

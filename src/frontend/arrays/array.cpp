@@ -5,6 +5,7 @@
 #include "frontend/displays.h"
 #include "frontend/family.h"
 #include "frontend/numbers/half.h"
+#include "frontend/records/record.h"
 #include "frontend/strings/string.h"
 #include "support/text.h"
 
@@ -65,10 +66,13 @@ ir::Value Array::address(Emitter& e, Indexes indexes) const {
   return at;
 }
 
-Value Array::load(Emitter& e, Indexes indexes) const { return load_item(e, dtype, address(e, indexes), owner); }
+Value Array::load(Emitter& e, Indexes indexes) const {
+  return load_item(e, is_record(dtype) ? record_with_access(dtype, is_writable) : dtype, address(e, indexes), owner);
+}
 
 void Array::store(Emitter& e, Indexes indexes, const Value& item) const {
-  store_item(e, item, address(e, indexes), owner);
+  // A string does not know how wide its place is.
+  store_item(e, dtype->family ? Value{dtype, item.leaves} : item, address(e, indexes), owner);
 }
 
 void Array::require_writable(Emitter& e) const {
@@ -125,8 +129,9 @@ Shape as_shape(Emitter& e, const Value& shape) {
 
 Type find_dtype(Emitter& e, const Value& dtype) {
   if (dtype.type == string_type()) e.refuse("the name of a dtype must be known at compile time");
-  const Value resolved =
-      dtype.is(Kind::text) || dtype.is(Kind::constant) ? evaluate(e, "numpy.dtype", {&dtype, 1}) : dtype;
+  Value resolved = dtype.is(Kind::text) || dtype.is(Kind::constant) ? evaluate(e, "numpy.dtype", {&dtype, 1}) : dtype;
+  if (const auto* fields = dtype.payload<ListDisplay>())
+    resolved = evaluate(e, "jitney.lib._tuples.structured_dtype", fields->items);
   return resolved.is(Kind::dtype) ? resolved.type->items[0] : Type{};
 }
 

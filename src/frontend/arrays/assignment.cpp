@@ -5,6 +5,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/operations.h"
+#include "frontend/records/record.h"
 #include "ir/analysis.h"
 #include "support/text.h"
 
@@ -41,6 +42,9 @@ ir::Value is_same_view(Emitter& e, const Array& a, const Array& b) {
 }
 
 void copy_back(Emitter& e, const Array& target, const Array& spare) {
+  // The bytes between a record's fields are not the target's to change.
+  if (is_record(target.dtype))
+    return for_each_index(e, target.shape, target.layout, [&](Indexes at) { target.store(e, at, spare.load(e, at)); });
   const ir::Value table = e.stack_slot(static_cast<int64_t>(2 * sizeof(int64_t) * target.rank()));
   for (size_t k = 0; k < target.rank(); ++k) {
     const size_t axis = spare.layout == Layout::fortran ? target.rank() - 1 - k : k;
@@ -68,8 +72,7 @@ Value without_leading_axes(Emitter& e, const Value& source, size_t rank) {
 
 Value as_source(Emitter& e, const Type& dtype, const Value& given) {
   const Value source = given.is(Kind::enumeration) ? given.items()[0] : given;
-  if (is_number(source.type) && is_number(dtype)) return fit_number(e, source, dtype);
-  if (is_item(source.type)) return cast_item(e, source, dtype);
+  if (Value item = fit_item(e, source, dtype)) return item;
   if (!source.is(Kind::array)) return call_library(e, "numpy.array", {{source, {types::dtype(dtype)}}});
   if (source.type->items[0]->kind == Kind::complex && dtype->kind != Kind::complex)
     e.refuse(cat("cannot assign ", describe(source.type), " to an array of ", describe(dtype)),

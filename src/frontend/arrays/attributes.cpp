@@ -3,7 +3,9 @@
 #include "frontend/arrays/axes.h"
 #include "frontend/arrays/copying.h"
 #include "frontend/arrays/creation.h"
+#include "frontend/arrays/ctypes.h"
 #include "frontend/arrays/items.h"
+#include "frontend/arrays/nesting.h"
 #include "frontend/arrays/reshaping.h"
 #include "frontend/conversion.h"
 #include "frontend/library.h"
@@ -81,18 +83,27 @@ const LibraryPart attributes([](Library& library) {
   add("T", [](Emitter&, const Array& array) { return transposed(array).value(); });
   add("real", [](Emitter& e, const Array& array) { return complex_part(e, array, 0); });
   add("imag", [](Emitter& e, const Array& array) { return complex_part(e, array, 1); });
+  add("ctypes", [](Emitter&, const Array& array) { return make_transient<ArrayPointer>(array); });
   add("flags", [](Emitter&, const Array& array) { return make_transient<Flags>(array); });
 
+  library.add_attribute("ndarray.ctypes.data", [](Emitter& e, const Value& self) {
+    return int_value(e.convert(ir::Op::bitcast, self.payload<ArrayPointer>()->array.data, ir::Rep::i64));
+  });
   library.add("flagsobj.__getattr__", "self, name", [](Emitter& e, Args args) {
     return flag(e, args, {"c_contiguous", "f_contiguous", "contiguous", "writeable"});
   });
   library.add("flagsobj.__getitem__", "self, name", [](Emitter& e, Args args) {
     return flag(e, args, {"C_CONTIGUOUS", "F_CONTIGUOUS", "CONTIGUOUS", "WRITEABLE"});
   });
-  for (const char* name : {"shape", "ndim"})
-    add_array_function(library, name, "a", [name](Emitter& e, Args args) { return get_attribute(e, args[0], name); });
-  add_array_function(library, "size", "a, axis=", [](Emitter& e, Args args) {
-    const Shape shape = Array(args[0]).shape;
+  library.add("numpy.shape", "a", [](Emitter& e, Args args) {
+    return is_array_like(args[0]) ? int_tuple_value(nested_shape(e, args[0])) : Value{};
+  });
+  library.add("numpy.ndim", "a", [](Emitter& e, Args args) {
+    return is_array_like(args[0]) ? int_value(e.i64(std::ssize(nested_shape(e, args[0])))) : Value{};
+  });
+  library.add("numpy.size", "a, axis=", [](Emitter& e, Args args) {
+    if (!is_array_like(args[0])) return Value{};
+    const Shape shape = nested_shape(e, args[0]);
     return int_value(args[1].is_given() ? entry_at(e, shape, axis_position(e, args[1], shape.size()))
                                         : size_of(e, shape));
   });
@@ -104,9 +115,13 @@ const LibraryPart attributes([](Library& library) {
         e, args[0], "ValueError",
         "The truth value of an array that has not exactly one element is ambiguous. Use a.any() or a.all()");
   });
-  library.add("ndarray.item", "self", [](Emitter& e, Args args) {
-    return call_method(e, only_item(e, args[0], "ValueError", "can only convert an array of size 1 to a Python scalar"),
-                       "item", {});
+  library.add("ndarray.item", "self, *index", [](Emitter& e, Args args) {
+    const std::vector<Value> index = args[1].items();
+    if (index.empty())
+      return python_item(e,
+                         only_item(e, args[0], "ValueError", "can only convert an array of size 1 to a Python scalar"));
+    const Value whole = index.size() == 1 ? index[0] : args[1];
+    return python_item(e, get_item(e, whole.is(Kind::tuple) ? args[0] : get_attribute(e, args[0], "flat"), whole));
   });
   library.add("ndarray.copy", "self, order=", [](Emitter& e, Args args) {
     return duplicate(e, args[0], as_layout(e, args[1], Layout::c, args[0].type->layout)).value();
@@ -120,7 +135,7 @@ const LibraryPart attributes([](Library& library) {
     assign(e, Array(args[0]), args[1]);
     return none_value();
   });
-  library.add("ndarray.astype", "self, dtype, order=, *, copy=", astype);
+  add_array_method(library, "astype", "x, dtype, order=, *, copy=", astype);
 });
 
 } // namespace

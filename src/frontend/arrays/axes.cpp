@@ -117,24 +117,6 @@ Value flip(Emitter& e, Args args) {
   return view.value();
 }
 
-Value stretched(Emitter& e, Array view, const Shape& shape) {
-  e.check(e.i1(view.rank() <= shape.size()), "ValueError", "cannot broadcast to a shape with fewer dimensions");
-  std::vector<ir::Value> strides(shape.size(), e.i64(0));
-  for (size_t k = 1; k <= std::min(view.rank(), shape.size()); ++k) {
-    const ir::Value from = view.shape[view.rank() - k];
-    const ir::Value to = shape[shape.size() - k];
-    e.check(e.either(e.eq(from, to), e.eq(from, e.i64(1))), "ValueError",
-            "cannot broadcast dimension {0} to dimension {1}", {from, to});
-    strides[shape.size() - k] = e.select(e.eq(from, to), view.strides[view.rank() - k], e.i64(0));
-  }
-  require_countable(e, shape);
-  view.shape = shape;
-  view.strides = std::move(strides);
-  view.layout = Layout::any;
-  view.is_writable = false;
-  return view.value();
-}
-
 Value broadcast_arrays(Emitter& e, Args args) {
   std::vector<Value> arrays = args[0].items();
   Shape shape;
@@ -142,7 +124,7 @@ Value broadcast_arrays(Emitter& e, Args args) {
     array = to_array(e, array);
     shape = broadcast_shapes(e, shape, Array(array).shape);
   }
-  for (Value& array : arrays) array = stretched(e, Array(array), shape);
+  for (Value& array : arrays) array = stretched(e, Array(array), shape).value();
   return tuple_value(arrays);
 }
 
@@ -168,7 +150,7 @@ const LibraryPart axes([](Library& library) {
   add_array_method(library, "squeeze", "a, axis=", squeeze);
   add_array_function(library, "flip", "m, axis=", flip);
   add_array_function(library, "broadcast_to", "array, shape",
-                     [](Emitter& e, Args args) { return stretched(e, Array(args[0]), as_shape(e, args[1])); });
+                     [](Emitter& e, Args args) { return stretched(e, Array(args[0]), as_shape(e, args[1])).value(); });
   library.add("numpy.broadcast_arrays", "*args", broadcast_arrays);
   library.add("numpy.broadcast_shapes", "*args", [](Emitter& e, Args args) {
     Shape shape;
@@ -276,6 +258,40 @@ Array section(Emitter& e, const Array& array, ir::Value axis, ir::Value start, i
   if (array.rank() > 1 && axis != number(e, array.layout == Layout::c ? 0 : array.rank() - 1))
     view.layout = Layout::any;
   return view;
+}
+
+Array item_view(Emitter& e, Array array, Indexes indexes) {
+  array.data = array.address(e, indexes);
+  array.shape.clear();
+  array.strides.clear();
+  return array;
+}
+
+Array stretched(Emitter& e, Array view, const Shape& shape) {
+  e.check(e.i1(view.rank() <= shape.size()), "ValueError", "cannot broadcast to a shape with fewer dimensions");
+  std::vector<ir::Value> strides(shape.size(), e.i64(0));
+  for (size_t k = 1; k <= std::min(view.rank(), shape.size()); ++k) {
+    const ir::Value from = view.shape[view.rank() - k];
+    const ir::Value to = shape[shape.size() - k];
+    e.check(e.either(e.eq(from, to), e.eq(from, e.i64(1))), "ValueError",
+            "cannot broadcast dimension {0} to dimension {1}", {from, to});
+    strides[shape.size() - k] = e.select(e.eq(from, to), view.strides[view.rank() - k], e.i64(0));
+  }
+  if (shape != view.shape) require_countable(e, shape);
+  view.shape = shape;
+  view.strides = std::move(strides);
+  view.layout = Layout::any;
+  view.is_writable = false;
+  return view;
+}
+
+Shape unraveled(Emitter& e, ir::Value position, Indexes shape) {
+  Shape indexes(shape.size(), position);
+  for (size_t k = shape.size(); k-- > 1;) {
+    indexes[k - 1] = e.emit(Op::udiv, {indexes[k], e.max(shape[k], e.i64(1))});
+    indexes[k] = e.sub(indexes[k], e.mul(indexes[k - 1], shape[k]));
+  }
+  return indexes;
 }
 
 std::vector<ir::Value> axes_to_reach(Emitter& e, size_t rank, size_t wanted) {

@@ -25,6 +25,13 @@ Array with_unit_axis(Emitter& e, const Array& array, ir::Value axis);
 Array without_axis(Emitter& e, const Array& array, ir::Value axis);
 /// The view of `length` positions from `start` along the axis. Nothing is checked.
 Array section(Emitter& e, const Array& array, ir::Value axis, ir::Value start, ir::Value length);
+/// The 0-d view of one item. Nothing is checked.
+Array item_view(Emitter& e, Array array, Indexes indexes);
+/// The read-only view that `np.broadcast_to` gives. Raises ValueError if there is none.
+Array stretched(Emitter& e, Array view, const Shape& shape);
+
+/// The indexes of the item at a position in C order.
+Shape unraveled(Emitter& e, ir::Value position, Indexes shape);
 
 /// Where `atleast_1d`, `atleast_2d` and `atleast_3d` put new axes, one after the other.
 std::vector<ir::Value> axes_to_reach(Emitter& e, size_t rank, size_t wanted);

@@ -1,5 +1,7 @@
 #include "frontend/arrays/copying.h"
 
+#include "frontend/operations.h"
+
 #include <algorithm>
 #include <array>
 
@@ -17,6 +19,10 @@ ir::Value stack_table(Emitter& e, Indexes entries) {
   return table;
 }
 
+ir::Value table_entry(Emitter& e, ir::Value table, size_t position) {
+  return e.load(ir::Rep::i64, e.offset(table, static_cast<int64_t>(sizeof(int64_t) * position)), e.zero(ir::Rep::ref));
+}
+
 void copy_into(Emitter& e, const Array& target, const Value& source) {
   if (!source.is(Kind::array)) return assign(e, target, source);
   const Array from(source);
@@ -30,7 +36,7 @@ void copy_into(Emitter& e, const Array& target, const Value& source) {
   const ir::Value size = e.i64(item_size(from.dtype));
   const std::array owners{target.owner, from.owner};
   if (from.layout != Layout::any && from.layout == target.layout) {
-    e.call_native("copy_packed_items", {}, {target.data, from.data, e.mul(size_of(e, from.shape), size)},
+    e.call_native("move_bytes", {}, {target.data, from.data, e.mul(size_of(e, from.shape), size)},
                   ir::reads | ir::writes, owners);
     return;
   }
@@ -44,6 +50,16 @@ Array duplicate(Emitter& e, const Value& array, Layout layout) {
   Array copy = allocate_array(e, array.type->items[0], Array(array).shape, layout);
   copy_into(e, copy, array);
   return copy;
+}
+
+Value into(Emitter& e, const Value& out, const Value& result) {
+  if (!out.is_given()) return result;
+  if (!out.is(Kind::array) || out.type->rank != result.type->rank)
+    e.refuse("out= must be an array of the result's rank");
+  for (size_t k = 0; k < out.type->rank; ++k)
+    e.check(e.eq(Array(out).shape[k], Array(result).shape[k]), "ValueError", "Output array is the wrong shape");
+  call_library(e, "numpy.copyto", {{out, result}});
+  return out;
 }
 
 Value safe_from(Emitter& e, const Value& operand, const Array& target, bool in_step) {

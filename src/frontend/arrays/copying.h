@@ -6,6 +6,7 @@ namespace jitney::frontend {
 
 /// Stores i64s side by side on the stack, for a native function.
 ir::Value stack_table(Emitter& e, Indexes entries);
+ir::Value table_entry(Emitter& e, ir::Value table, size_t position);
 
 /// As `assign`, for a target that has the source's shape and that nothing else refers to yet. A plain copy calls
 /// precompiled code, which costs no compile time.
@@ -13,6 +14,9 @@ void copy_into(Emitter& e, const Array& target, const Value& source);
 
 /// A copy in a buffer of its own, made by `copy_into`.
 Array duplicate(Emitter& e, const Value& array, Layout layout);
+
+/// The result; or, if `out` is given, that array with the result copied into it.
+Value into(Emitter& e, const Value& out, const Value& result);
 
 /// The operand, or a copy of it if writing to the target could change what it reads. `in_step` says that each item
 /// will be read just before the target's item at the same indexes is written.

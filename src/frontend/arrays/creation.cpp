@@ -2,8 +2,11 @@
 
 #include "frontend/arrays/creation.h"
 
+#include "frontend/arrays/axes.h"
 #include "frontend/arrays/expression.h"
 #include "frontend/arrays/items.h"
+#include "frontend/arrays/nesting.h"
+#include "frontend/containers/list.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/library.h"
@@ -26,10 +29,6 @@ Value make(Emitter& e, const Type& dtype, Shape shape, Layout layout, Content co
 Value filled(Emitter& e, const Value& array, const Value& value) {
   assign(e, Array(array), value);
   return array;
-}
-
-Type dtype_of(Emitter& e, const Value& value) {
-  return is_number(value.type) ? value.type : to_array(e, value).type->items[0];
 }
 
 /// The arguments are dtype, order and shape.
@@ -75,59 +74,27 @@ Value arange(Emitter& e, Args args) {
   });
 }
 
-/// The numbers and arrays at the bottom of nested tuples and list displays.
-struct Nest {
-  Shape lengths;
-  std::vector<Value> blocks;
-};
-
-bool take_apart(Emitter& e, const Value& value, size_t depth, Nest& nest) {
-  const std::optional<std::vector<Value>> items = static_items(value);
-  if (!items) {
-    const Value& block =
-        nest.blocks.emplace_back(value.is(Kind::enumeration) ? as_plain_number(e, value) : present(e, value));
-    return depth == nest.lengths.size() && (is_number(block.type) || block.is(Kind::array)) &&
-           block.type->rank == nest.blocks[0].type->rank;
-  }
-  if (depth == nest.lengths.size() && nest.blocks.empty()) nest.lengths.push_back(e.i64(std::ssize(*items)));
-  bool regular = depth < nest.lengths.size() && nest.lengths[depth] == e.i64(std::ssize(*items));
-  for (const Value& item : *items) regular = regular && take_apart(e, item, depth + 1, nest);
-  return regular;
+/// `copy` is NumPy's: True, False or None.
+Value convert(Emitter& e, Args args, const Value& copy) {
+  if (!is_array_like(args[0])) return {};
+  if (copy.is_given() && !e.known_integer(copy)) e.refuse("copy= must be a constant");
+  const Value dtype{types::dtype(args[1].is_given() ? as_dtype(e, args[1]) : nested_dtype(e, args[0]))};
+  const Value array = args[0].is(Kind::array) ? args[0] : array_of_nest(e, args[0], dtype.type->items[0]);
+  const bool must_copy = array == args[0] && e.known_integer(copy) == 1;
+  Value result = call_method(e, array, "astype",
+                             {{dtype, args[2] ? args[2] : none_value()}, {{"copy", bool_value(e.i1(must_copy))}}});
+  if (e.known_integer(copy) == 0)
+    e.check(array == args[0] ? e.eq(Array(result).data, Array(array).data) : e.i1(false), "ValueError",
+            "Unable to avoid copy while creating an array as requested.");
+  return result;
 }
 
-Value array_of_items(Emitter& e, const Value& object, const Value& wanted_dtype) {
-  Nest nest;
-  if (!take_apart(e, object, 0, nest)) return {};
-  Type natural;
-  for (const Value& block : nest.blocks) {
-    const Type item = with_origin(dtype_of(e, block), Origin::numpy);
-    natural = natural ? promote(natural, item) : item;
-  }
-  const Shape inner = !nest.blocks.empty() && nest.blocks[0].is(Kind::array) ? Array(nest.blocks[0]).shape : Shape{};
-  Shape shape = nest.lengths;
-  shape.insert(shape.end(), inner.begin(), inner.end());
-  const Array array = allocate_array(e, as_dtype(e, wanted_dtype, natural ? natural : types::float64()), shape);
-  Array part = array;
-  part.shape = inner;
-  part.strides.erase(part.strides.begin(), part.strides.begin() + std::ssize(nest.lengths));
-  for (int64_t k = 0; const Value& block : nest.blocks) {
-    for (size_t axis = 0; axis < inner.size(); ++axis)
-      e.check(e.eq(Array(block).shape[axis], inner[axis]), "ValueError",
-              "setting an array element with a sequence of an inhomogeneous shape");
-    if (!nest.lengths.empty()) part.data = e.offset(array.data, e.i64(k++), array.strides[nest.lengths.size() - 1]);
-    assign(e, part, block);
-  }
-  return array.value();
-}
-
-/// `numpy.array` if it copies, else `numpy.asarray`.
-Value convert(Emitter& e, Args args, bool copies) {
-  const Value array = args[0].is(Kind::array) ? args[0] : array_of_items(e, args[0], args[1]);
-  if (!array) return {};
-  const Value dtype{types::dtype(as_dtype(e, args[1], array.type->items[0]))};
-  return call_method(
-      e, array, "astype",
-      {{dtype, args[2] ? args[2] : none_value()}, {{"copy", bool_value(e.i1(copies && array == args[0]))}}});
+Value make_array(Emitter& e, Args args) {
+  Value array = convert(e, args, args[3] ? args[3] : bool_value(e.i1(true)));
+  if (args[4] && !e.known_integer(args[4])) e.refuse("ndmin= must be a constant");
+  while (array && array.type->rank < e.known_integer(args[4]).value_or(0))
+    array = with_unit_axis(e, Array(array), e.i64(0)).value();
+  return array;
 }
 
 const LibraryPart creation([](Library& library) {
@@ -141,7 +108,7 @@ const LibraryPart creation([](Library& library) {
     });
   }
   library.add("numpy.full", "shape, fill_value, dtype=, order=", [](Emitter& e, Args args) {
-    const Type dtype = as_dtype(e, args[2], dtype_of(e, args[1]));
+    const Type dtype = args[2].is_given() ? as_dtype(e, args[2]) : nested_dtype(e, args[1]);
     return filled(e, make(e, dtype, as_shape(e, args[0]), as_layout(e, args[3], Layout::c), Content::anything),
                   args[1]);
   });
@@ -149,20 +116,21 @@ const LibraryPart creation([](Library& library) {
     return filled(e, make_like(e, args[0], args.subspan(2), Content::anything), args[1]);
   });
   library.add("numpy.arange", "start=, stop=, step=, dtype=", arange);
-  library.add("numpy.array", "object, dtype=, *, order=", [](Emitter& e, Args args) { return convert(e, args, true); });
-  library.add("numpy.asarray", "a, dtype=, order=", [](Emitter& e, Args args) { return convert(e, args, false); });
+  library.add("numpy.array", "object, dtype=, *, order=, copy=, ndmin=", make_array);
+  for (const char* name : {"numpy.asarray", "numpy.asanyarray"})
+    library.add(name, "a, dtype=, order=, *, copy=", [](Emitter& e, Args args) { return convert(e, args, args[3]); });
 });
 
 } // namespace
 
 bool is_array_like(const Value& value) {
   return value.is(Kind::array) || is_item(value.type) || value.is(Kind::enumeration) || value.is(Kind::range) ||
-         static_items(value) || class_name(value.type) == "list";
+         static_items(value) || is_list(value.type) || is_mixed_global_list(value);
 }
 
-Value to_array(Emitter& e, const Value& maybe_value) {
+Value to_array(Emitter& e, const Value& maybe_value, const Type& dtype_if_empty) {
   const Value value = present(e, maybe_value);
-  return value.is(Kind::array) ? value : call_library(e, "numpy.array", {{value}});
+  return value.is(Kind::array) ? value : array_of_nest(e, value, nested_dtype(e, value, dtype_if_empty));
 }
 
 void add_array_function(Library& library, const std::string& name, const char* parameters,

@@ -7,8 +7,8 @@ namespace jitney::frontend {
 
 /// Whether NumPy would make an array of it: an array, an item of one, or a sequence.
 bool is_array_like(const Value& value);
-/// `np.asarray(value)`.
-Value to_array(Emitter& e, const Value& value);
+/// `np.asarray(value)`, but with a choice of dtype for `[]`.
+Value to_array(Emitter& e, const Value& value, const Type& dtype_if_empty = types::float64());
 
 /// Adds "numpy.NAME". The implementation gets its first argument as an array.
 void add_array_function(Library& library, const std::string& name, const char* parameters,

@@ -90,17 +90,6 @@ Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, c
   return result.value();
 }
 
-Value into(Emitter& e, const Value& out, const Value& result) {
-  if (!out.is_given()) return result;
-  if (!out.is(Kind::array) || out.type->rank != result.type->rank)
-    e.refuse("out= must be an array of the result's rank");
-  e.check(
-      truth(e, compare(e, Comparison::equal, int_tuple_value(Array(out).shape), int_tuple_value(Array(result).shape))),
-      "ValueError", "Output array is the wrong shape");
-  call_library(e, "numpy.copyto", {{out, result}});
-  return out;
-}
-
 Value concatenate(Emitter& e, Args args) {
   const Blocks blocks(e, args[0], args[1].is(Kind::none));
   const size_t rank = blocks.first().rank();

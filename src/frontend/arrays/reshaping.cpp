@@ -7,6 +7,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/operations.h"
+#include "frontend/strings/natives.h"
 #include "support/text.h"
 
 namespace jitney::frontend {
@@ -89,6 +90,48 @@ Value view_as(Emitter& e, Args args) {
   return view.value();
 }
 
+Value bytes_of(Emitter& e, const Value& buffer) {
+  Array bytes;
+  if (buffer.is(Kind::array)) {
+    bytes = Array(buffer);
+    e.check(is_contiguous(e, bytes, Layout::c), "ValueError", "ndarray is not C-contiguous");
+  } else {
+    bytes.owner = buffer.leaf();
+    bytes.data = string_data(e, buffer);
+    bytes.is_writable = false;
+  }
+  const ir::Value size =
+      bytes.dtype ? e.mul(size_of(e, bytes.shape), e.i64(item_size(bytes.dtype))) : string_length(e, buffer);
+  bytes.dtype = types::integer(8, false);
+  return packed_as(e, bytes, {as_extent(e, size)}, Layout::c).value();
+}
+
+Value frombuffer(Emitter& e, Args args) {
+  if (bytearray_family().has(args[0].type))
+    e.refuse("a bytearray may move as it grows, so compiled code makes no view of it", "Convert it with bytes().");
+  if (!args[0].is(Kind::array) && args[0].type != bytes_type()) return {};
+  Array view(bytes_of(e, args[0]));
+  view.dtype = as_dtype(e, args[1]);
+  if (item_size(view.dtype) == 0) e.refuse("itemsize cannot be zero");
+  const ir::Value size = e.i64(item_size(view.dtype));
+  const ir::Value count = args[2] ? as_index(e, args[2], "count") : e.i64(-1);
+  const ir::Value offset = args[3] ? as_index(e, args[3], "offset") : e.i64(0);
+  e.check(e.emit(Op::ule, {offset, view.shape[0]}), "ValueError",
+          "offset must be non-negative and no greater than buffer length ({0})", {view.shape[0]});
+  const ir::Value rest = e.sub(view.shape[0], offset);
+  const ir::Value available = e.emit(Op::udiv, {rest, size});
+  e.check(e.either(e.at_most(e.i64(0), count), e.eq(e.mul(available, size), rest)), "ValueError",
+          "buffer size must be a multiple of element size");
+  e.check(e.at_most(count, available), "ValueError", "buffer is smaller than requested size");
+  view.data = e.offset(view.data, offset, e.i64(1));
+  return packed_as(e, view, {known_extent(e, e.select(e.less(count, e.i64(0)), available, count))}, Layout::c).value();
+}
+
+Value tobytes(Emitter& e, Args args) {
+  const Array bytes(bytes_of(e, raveled(e, args[0], reading_order(e, args[1], args[0]))));
+  return call_for_reference(e, "bytes_from_memory", bytes_type(), {bytes.data, bytes.shape[0]}, {&bytes.owner, 1});
+}
+
 Value make_contiguous(Emitter& e, Args args, Layout layout) {
   const Type dtype = as_dtype(e, args[1], args[0].type->items[0]);
   const Value array = args[0].type->rank == 0 ? raveled(e, args[0]) : args[0];
@@ -112,6 +155,15 @@ const LibraryPart reshaping([](Library& library) {
     return raveled(e, duplicate(e, args[0], order).value(), order);
   });
   library.add("ndarray.view", "self, dtype=", view_as);
+  library.add("numpy.frombuffer", "buffer, dtype=, count=, offset=", frombuffer);
+  library.add("ndarray.tobytes", "self, order=", tobytes);
+  library.add("number.view", "self, dtype", [](Emitter& e, Args args) {
+    const Type dtype = as_dtype(e, args[1]);
+    if (item_size(dtype) != item_size(args[0].type)) e.refuse("this view needs a dtype of the same item size");
+    const ir::Value bytes = e.stack_slot(item_size(dtype));
+    store_item(e, args[0], bytes, e.zero(ir::Rep::ref));
+    return load_item(e, dtype, bytes, e.zero(ir::Rep::ref));
+  });
   add_array_function(library, "ascontiguousarray",
                      "a, dtype=", [](Emitter& e, Args args) { return make_contiguous(e, args, Layout::c); });
   add_array_function(library, "asfortranarray",
@@ -167,9 +219,7 @@ Value reshaped(Emitter& e, const Value& value, const Shape& shape, Layout order)
                                            {table, e.i64(std::ssize(array.shape)), e.i64(std::ssize(shape))});
   view.strides.resize(shape.size());
   for (size_t k = 0; k < shape.size(); ++k)
-    view.strides[axis_at(k, shape.size())] =
-        e.load(ir::Rep::i64, e.offset(table, static_cast<int64_t>(sizeof(int64_t) * ((2 * (array.rank() + k)) + 1))),
-               e.zero(ir::Rep::ref));
+    view.strides[axis_at(k, shape.size())] = table_entry(e, table, (2 * (array.rank() + k)) + 1);
   return e.choose(
       can_view, [&] { return view.value(); },
       [&] { return packed_as(e, duplicate(e, value, order), shape, order).value(); });

@@ -1,6 +1,8 @@
 // Python's operators on arrays, datetimes and timedeltas are NumPy's ufuncs.
 
 #include "frontend/operations.h"
+#include "frontend/records/fixed_string.h"
+#include "frontend/records/record.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
@@ -35,8 +37,11 @@ void add_operators(Library& library, const std::string& owner) {
   add_unary("abs", "absolute");
   for (int k = 0; k < comparison_count; ++k) {
     const OperatorNames& names = names_of(static_cast<Comparison>(k));
-    library.add(cat(owner, ".__", names.stem, "__"), "self, other",
-                [&names](Emitter& e, Args args) { return apply_ufunc(e, names.ufunc, {args[0], args[1]}); });
+    library.add(cat(owner, ".__", names.stem, "__"), "self, other", [&names](Emitter& e, Args args) {
+      // Records and strings have comparisons of their own.
+      const Type& item = item_type(args[0]);
+      return is_record(item) || is_fixed_string(item) ? Value{} : apply_ufunc(e, names.ufunc, {args[0], args[1]});
+    });
   }
   for (int k = 0; k < binary_operator_count; ++k) {
     const auto op = static_cast<BinaryOperator>(k);
