@@ -101,10 +101,11 @@ ROWS = [
         "np.gradient(rising, x, axis=-1), np.gradient(rising, x, edge_order=2, axis=-1)",
         a=array("fi", **WHOLE),
         k=axis("a"),
-        x=array("f", "n", **RISING),
+        x=array(["float64", "int64"], "n", **RISING),
         rising=array("f", "n | m n", **RISING),
         shortest=2,
         ulps=1024,
+        note="Coordinates are taken as float64, so for float32 ones the result is more accurate than NumPy's.",
     ),
     row(
         "np.trapezoid",
