@@ -21,6 +21,7 @@ _LAZY = {
     "jitney.core.types": [*_TYPE_NAMES, "typeof", "from_dtype", "deferred_type"],
     "jitney.core.ufuncs": ["guvectorize", "vectorize"],
     "jitney.stencils.stencil": ["stencil"],
+    "jitney.core.ccallback": ["carray", "cfunc", "farray"],
     "jitney.core.errors": [
         "NumbaDeprecationWarning",
         "NumbaError",

@@ -34,9 +34,16 @@ MODULES: dict[str, dict[str, str]] = {
         "bytes": "maketrans",
         "bytearray": "__imul__ clear copy insert maketrans pop remove reverse",
     },
+    "linalg": {"numpy.linalg": "cond matrix_norm matrix_power matrix_rank multi_dot norm pinv svd vector_norm"},
     "math": {
         "math": "comb dist factorial gcd isclose isqrt lcm perm prod",
         "cmath": "isclose phase polar rect",
     },
     "random": {"random": "choice choices sample shuffle"},
+    "polynomials": {
+        "Polynomial": "__call__ degree",
+        "numpy": "polyfit polyval roots",
+        "numpy.polynomial.polynomial": "polyadd polyder polydiv polyint polymul polysub polyval",
+        "numpy.polynomial.polyutils": "as_series trimseq",
+    },
 }

@@ -13,7 +13,7 @@ namespace jitney::codegen {
 // The symbols of generated code. Any other that it refers to is a runtime::Native or in the C library.
 
 /// `bool entry(uint64_t* slots)`: reads the arguments from the slots and writes the results over them, one leaf in the
-/// low bytes of each. False if it raised.
+/// low bytes of each. False if it raised. In a module with a C entry, the first function has C's convention instead.
 inline constexpr std::string_view entry_symbol = "jitney.entry";
 inline constexpr std::string_view sites_symbol = "jitney.sites";
 /// What `run_deferred` is given, with the index of the function to run.

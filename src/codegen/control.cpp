@@ -64,10 +64,12 @@ llvm::Value* Lowering::symbol(llvm::StringRef name) {
 
 llvm::CallInst* Lowering::call_runtime(llvm::StringRef name, llvm::Type* result,
                                        llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::Value* address = name.empty() ? arguments.consume_front() : nullptr;
   llvm::SmallVector<llvm::Type*, 8> parameters;
   for (llvm::Value* argument : arguments) parameters.push_back(argument->getType());
+  llvm::FunctionType* signature = llvm::FunctionType::get(result, parameters, false);
   llvm::FunctionCallee callee =
-      target_.getParent()->getOrInsertFunction(name, llvm::FunctionType::get(result, parameters, false));
+      address ? llvm::FunctionCallee(signature, address) : target_.getParent()->getOrInsertFunction(name, signature);
   llvm::CallInst* call = builder_.CreateCall(callee, arguments);
   call->setDoesNotThrow();
   for (unsigned k = 0; k < arguments.size(); ++k)

@@ -57,6 +57,7 @@ private:
   llvm::Type* type(ir::Rep rep) const { return type_of(context_, rep); }
   llvm::BasicBlock* new_block();
   llvm::Value* symbol(llvm::StringRef name);
+  /// With no name, the first argument is the address of the function.
   llvm::CallInst* call_runtime(llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
   llvm::Value* slot(llvm::Value* slots, size_t index);
   llvm::Value* allocate_in_frame(uint64_t bytes);
@@ -113,5 +114,9 @@ private:
   /// A check that was lowered together with the instruction before it.
   const ir::Instruction* already_lowered_ = nullptr;
 };
+
+/// Replaces the entry by a function that takes and returns the leaves themselves. Owners do not cross to or from C, and
+/// an error is reported as unraisable.
+void wrap_entry_for_c(const ir::Function& function, llvm::Function& entry);
 
 } // namespace jitney::codegen

@@ -14,6 +14,8 @@ struct Module {
   /// Frozen data and Python objects. The linker gives compiled code their addresses.
   std::vector<std::shared_ptr<const void>> constants;
   std::shared_ptr<runtime::SiteTable> sites = std::make_shared<runtime::SiteTable>();
+  /// C calls the first function, not Python. See codegen::entry_symbol.
+  bool has_c_entry = false;
 };
 
 } // namespace jitney::ir

@@ -114,7 +114,7 @@ enum Effects : uint8_t {
   /* The module's function that the immediate indexes. */                                                              \
   X(call, "*", 'x', anything)                                                                                          \
   /* The native function that the text names. The immediate holds its effects and, shifted left by 8, how many */      \
-  /* trailing operands are not passed but only kept alive. */                                                          \
+  /* trailing operands are not passed but only kept alive. With no text, the first operand is its address. */          \
   X(call_native, "*", 'x', pure)                                                                                       \
   X(jump, "", '-', terminates)                                                                                         \
   X(branch, "b", '-', terminates)                                                                                      \

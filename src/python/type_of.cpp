@@ -31,7 +31,8 @@ constexpr const char* library_modules[] = {"builtins",
                                            "functools",
                                            "itertools",
                                            "numpy.lib.stride_tricks",
-                                           "numpy.polynomial.polynomial"};
+                                           "numpy.polynomial.polynomial",
+                                           "numpy.polynomial.polyutils"};
 
 std::string name_of(nb::handle object) {
   const nb::object name = nb::getattr(object, "__name__", nb::none());

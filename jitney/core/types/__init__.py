@@ -44,6 +44,7 @@ from jitney.core.types.containers import (
     SetType,
     Undefined,
 )
+from jitney.core.types.foreign import CPointer, ExternalFunctionPointer, RawPointer
 from jitney.core.types.native import from_dtype, from_native, typeof
 from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.records import CharSeq, NestedArray, Record, UnicodeCharSeq
@@ -71,6 +72,7 @@ optional = Optional
 undefined = Undefined()
 deferred_type = DeferredType
 pyobject = PyObject()
+voidptr = RawPointer()
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})
@@ -82,5 +84,5 @@ number_domain = integer_domain | real_domain | complex_domain
 #: What a signature that is given as a string may call.
 CONSTRUCTORS = frozenset(
     {"Array", "DictType", "List", "ListType", "Set", "SetType", "Omitted", "Optional", "Tuple", "UniTuple", "optional"}
-    | {"NPDatetime", "NPTimedelta"}
+    | {"CPointer", "NPDatetime", "NPTimedelta"}
 )

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from jitney import _core
-from jitney.core.types import classes, compound, containers, records
+from jitney.core.types import classes, compound, containers, foreign, records
 from jitney.core.types.arrays import Array
-from jitney.core.types.base import Opaque, Type
+from jitney.core.types.base import Opaque, Signature, Type
 from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
 from jitney.core.types.times import NPDatetime, NPTimedelta
@@ -44,6 +44,10 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "record": lambda native: records.Record.from_dtype(native.object),
     "fixed string": lambda native: (records.UnicodeCharSeq if native.text == "U" else records.CharSeq)(
         native.parameter
+    ),
+    "pointer": lambda native: foreign.CPointer(from_native(native.items[0])) if native.items else foreign.RawPointer(),
+    "C function": lambda native: foreign.ExternalFunctionPointer(
+        Signature(from_native(native.items[0]), map(from_native, native.items[1:]))
     ),
     "range": compound.RangeType,
     "slice": compound.SliceType,

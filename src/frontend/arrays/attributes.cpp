@@ -3,7 +3,6 @@
 #include "frontend/arrays/axes.h"
 #include "frontend/arrays/copying.h"
 #include "frontend/arrays/creation.h"
-#include "frontend/arrays/ctypes.h"
 #include "frontend/arrays/items.h"
 #include "frontend/arrays/nesting.h"
 #include "frontend/arrays/reshaping.h"
@@ -83,12 +82,8 @@ const LibraryPart attributes([](Library& library) {
   add("T", [](Emitter&, const Array& array) { return transposed(array).value(); });
   add("real", [](Emitter& e, const Array& array) { return complex_part(e, array, 0); });
   add("imag", [](Emitter& e, const Array& array) { return complex_part(e, array, 1); });
-  add("ctypes", [](Emitter&, const Array& array) { return make_transient<ArrayPointer>(array); });
   add("flags", [](Emitter&, const Array& array) { return make_transient<Flags>(array); });
 
-  library.add_attribute("ndarray.ctypes.data", [](Emitter& e, const Value& self) {
-    return int_value(e.convert(ir::Op::bitcast, self.payload<ArrayPointer>()->array.data, ir::Rep::i64));
-  });
   library.add("flagsobj.__getattr__", "self, name", [](Emitter& e, Args args) {
     return flag(e, args, {"c_contiguous", "f_contiguous", "contiguous", "writeable"});
   });

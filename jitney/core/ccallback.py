@@ -1,0 +1,107 @@
+"""`cfunc`, and the other public ways to and from C."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import importlib
+import math
+from collections.abc import Callable, Mapping
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from jitney import _core
+from jitney.core import foreign, types
+from jitney.core.dispatcher import Dispatcher
+from jitney.core.signatures import as_signature
+
+
+class CFunc:
+    """A compiled function that C code can call. Calling it from Python runs the undecorated function."""
+
+    def __init__(self, function: FunctionType, signature: Any, options: Mapping[str, Any]) -> None:
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"only a Python function can be compiled, not {type(function).__name__!r}")
+        functools.update_wrapper(self, function)
+        self.py_func = function
+        declared = as_signature(signature)
+        if len(declared.args) != function.__code__.co_argcount or function.__code__.co_flags & 0xC:
+            raise TypeError(f"{function.__name__}() must have one named parameter for each type of its signature")
+        dispatcher = Dispatcher(function, options)
+        dispatcher._declared = [declared.native]
+        self._entry = _core.foreign.CEntry(dispatcher, declared.native[1])
+        result = declared.return_type or types.from_native(self._entry.result)
+        self._type = types.ExternalFunctionPointer(types.Signature(result, declared.args))
+
+    def __repr__(self) -> str:
+        return f"<C callback {self.py_func.__qualname__}>"
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.py_func(*args, **kwargs)
+
+    @functools.cached_property
+    def address(self) -> int:
+        """It stays valid until the process ends."""
+        return int(self._entry.address())
+
+    @functools.cached_property
+    def ctypes(self) -> Any:
+        signature = self._type.sig
+        return ctypes.CFUNCTYPE(*map(foreign.to_ctypes, (signature.return_type, *signature.args)))(self.address)
+
+    @functools.cached_property
+    def cffi(self) -> Any:
+        signature = self._type.sig
+        name = f"{foreign.to_cffi(signature.return_type)}(*)({', '.join(map(foreign.to_cffi, signature.args))})"
+        return importlib.import_module("cffi").FFI().cast(name, self.address)
+
+    def inspect_llvm(self) -> str:
+        return str(self._entry.llvm())
+
+
+def cfunc(sig: Any, **options: Any) -> Callable[[Any], CFunc]:
+    """Compile a function with C's calling convention, for one signature of real numbers and pointers.
+
+    An exception in it is reported through `sys.unraisablehook`, and it then returns zero. The options are `jit`'s.
+    """
+    return lambda function: CFunc(function, sig, options)
+
+
+def _view(pointer: Any, shape: Any, dtype: Any, order: Any) -> Any:
+    if isinstance(pointer, ctypes._Pointer):
+        own = np.dtype(pointer._type_)
+        if dtype is not None and np.dtype(dtype) != own:
+            raise TypeError(f"cannot view {own}* as an array of {np.dtype(dtype)}")
+        dtype = own
+    elif not isinstance(pointer, int | ctypes.c_void_p):
+        raise TypeError(f"expected a ctypes pointer or an address, not {type(pointer).__name__!r}")
+    elif dtype is None:
+        raise TypeError("an array needs a dtype to view void*")
+    size = math.prod(np.broadcast_shapes(shape)) * np.dtype(dtype).itemsize
+    if not pointer and size:
+        raise ValueError("NULL pointer access")
+    memory: Any = (ctypes.c_char * size).from_address(foreign.address_of(pointer))
+    memory.source = pointer
+    return np.ndarray(shape, dtype, memory, order=order)
+
+
+def carray(ptr: Any, shape: Any, dtype: Any = None) -> Any:
+    """An array in C order over the memory at a pointer. `void*` needs a `dtype`."""
+    return _view(ptr, shape, dtype, "C")
+
+
+def farray(ptr: Any, shape: Any, dtype: Any = None) -> Any:
+    """As `carray`, in Fortran order."""
+    return _view(ptr, shape, dtype, "F")
+
+
+def get_cython_function_address(module_name: str, function_name: str) -> int:
+    """The address of a function that a Cython module exports to other Cython modules."""
+    capsule = getattr(importlib.import_module(module_name), "__pyx_capi__", {}).get(function_name)
+    if capsule is None:
+        raise ValueError(f"{module_name} exports no C function {function_name!r}")
+    name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    return int(pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name(capsule)))

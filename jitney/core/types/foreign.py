@@ -1,0 +1,54 @@
+"""C's pointers and functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jitney._core import foreign
+from jitney.core.types.base import Signature, Type
+from jitney.core.types.compound import NoneType
+from jitney.core.types.scalars import Boolean, Float, Integer
+
+
+class RawPointer(Type):
+    """`void*`."""
+
+    def __init__(self, name: str = "void*") -> None:
+        super().__init__(name)
+
+    @property
+    def native(self) -> Any:
+        return foreign.pointer_type([])
+
+
+class CPointer(Type):
+    def __init__(self, dtype: Type) -> None:
+        if not isinstance(dtype, Type) or dtype.native.class_name not in ("number", "pointer", "record"):
+            raise TypeError(f"a CPointer points to a number, a record or a pointer, not to {dtype!r}")
+        super().__init__(f"{dtype}*")
+        self.dtype = dtype
+
+    @property
+    def native(self) -> Any:
+        return foreign.pointer_type([self.dtype.native])
+
+
+def _passes_by_value(given: Type | None) -> bool:
+    return isinstance(given, Boolean | Integer | Float | RawPointer | CPointer) and given.name != "float16"
+
+
+class ExternalFunctionPointer(Type):
+    """A function with C's calling convention."""
+
+    def __init__(self, sig: Signature) -> None:
+        result = sig.return_type
+        for each in sig.args if isinstance(result, NoneType) else (result, *sig.args):
+            if not _passes_by_value(each):
+                raise TypeError(f"a C function takes and returns real numbers and pointers, not {each}")
+        super().__init__(f"{result} (*)({', '.join(map(str, sig.args))})")
+        self.sig = sig
+
+    @property
+    def native(self) -> Any:
+        result, parameters = self.sig.native
+        return foreign.function_type([result, *parameters])
