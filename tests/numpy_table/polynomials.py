@@ -3,12 +3,13 @@
 from . import array, axis, fixed, row, scalar
 
 SERIES = {"a": array("fic", "m", values=(-3, 4)), "b": array("fic", "n", values=(-3, 4)), "largest": 1000}
+POSITIVE = array("fic", "m", values=(1, 3))
 COEFFICIENTS = array("fic", "m | m n", values=(1, 3))
 POINTS = {"x": array("fic", "k | k j", values=(1, 2)), "t": scalar("fic", values=(1, 2)), "ulps": 256, "largest": 1000}
 P = "np.polynomial.polynomial."
 
 ROWS = [
-    row("np.polyval", "np.polyval(c, x)", "np.polyval(c, t)", c=array("fic", "m", values=(1, 3)), shortest=1, **POINTS),
+    row("np.polyval", "np.polyval(c, x)", "np.polyval(c, t)", c=POSITIVE, shortest=1, **POINTS),
     row(
         "np.roots",
         "np.roots(c)",
@@ -32,12 +33,12 @@ ROWS = [
     ),
     row(P + "polyadd", P + "polyadd(a, b)", **SERIES),
     row(P + "polysub", P + "polysub(a, b)", **SERIES),
-    row(P + "polymul", P + "polymul(np.abs(a), np.abs(b))", ulps=16, **SERIES),
+    row(P + "polymul", P + "polymul(a, b)", a=POSITIVE, b=array("fic", "n", values=(1, 3)), ulps=16, largest=1000),
     row(P + "polydiv", P + "polydiv(a, b)", ulps=4096, **SERIES),
     row(P + "polyval", P + "polyval(x, c)", P + "polyval(t, c)", c=COEFFICIENTS, **POINTS),
     row(P + "polyder", P + "polyder(c, p, axis=k)", c=COEFFICIENTS, p=fixed(1, 0, 3), k=axis("c"), ulps=4),
     row(P + "polyint", P + "polyint(c)", P + "polyint(c, 2, k=(1, 2), scl=0.5)", c=COEFFICIENTS, ulps=4),
-    row("np.polynomial.Polynomial", "np.polynomial.Polynomial(c)(x)", c=array("fic", "m", values=(1, 3)), **POINTS),
+    row("np.polynomial.Polynomial", "np.polynomial.Polynomial(c)(x)", c=POSITIVE, **POINTS),
     row("np.polynomial.polyutils.trimseq", "np.polynomial.polyutils.trimseq(a)", **SERIES),
     row("np.polynomial.polyutils.as_series", "np.polynomial.polyutils.as_series([a, b])", **SERIES),
 ]
