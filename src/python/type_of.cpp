@@ -30,6 +30,7 @@ constexpr const char* library_modules[] = {"builtins",
                                            "heapq",
                                            "functools",
                                            "itertools",
+                                           "dataclasses",
                                            "numpy.lib.stride_tricks",
                                            "numpy.polynomial.polynomial",
                                            "numpy.polynomial.polyutils"};
@@ -168,6 +169,8 @@ Type type_at_depth(nb::handle object, Role role, int depth) {
   if (role == Role::constant || raw == Py_Ellipsis)
     return constant(object, Category::other,
                     PyCallable_Check(raw) && !name_of(object).empty() ? name_of(object) : name_of(object.type()));
+  if (PyExceptionInstance_Check(raw)) return types::error();
+  if (PyTraceBack_Check(raw)) return types::object();
   if (PyLong_Check(raw)) {
     PyErr_SetString(PyExc_OverflowError, "Python int does not fit in 64 bits");
     throw nb::python_error();

@@ -1,6 +1,6 @@
 import copy
 import pickle
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -349,7 +349,7 @@ def test_dataclasses():
         for _ in range(3):
             point = point.moved(by)
         path.weights[0] = 5
-        made = Path(point, name=path.name + "!")
+        made = replace(Path(point), name=path.name + "!")
         return made, made.total + path.total, point == path.start, point != Point(1.0), point < path.start, made == path
 
     compiled = agree(f, (Path(Point(1.0)), 0.5), (Path(Point(1.0, 2.0), name="é"), 0.0), (Path(Point(1.0)), -1.0))

@@ -170,12 +170,7 @@ def test_context_managers(manager):
                 return fail(n) + five
         return -1
 
-    calls = [(n, np.zeros(2, int)) for n in range(7)]
-    reference = type(f)(f.__code__, globals(), closure=(type(f.__closure__[0])(DataRecorder),))
-    compiled = njit(f)
-    compiled(0, np.zeros(2, int))
-    compiled.py_func = reference
-    agree(compiled, *calls)
+    agree(f, *((n, np.zeros(2, int)) for n in range(7)))
 
 
 def test_a_global_context_manager():

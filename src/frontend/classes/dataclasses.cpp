@@ -48,11 +48,21 @@ public:
 
 const DataclassFamily dataclasses("dataclass");
 
+Value replace(Emitter& e, Args args) {
+  if (!dataclasses.has(args[0].type)) return {};
+  Keywords fields = spread_keywords(e, args[1]);
+  for (const Type& name : args[0].type->items[1]->items)
+    if (std::ranges::count(fields, name->text, &Keywords::value_type::first) == 0)
+      fields.emplace_back(name->text, dataclass_field(args[0], name->text));
+  return make_dataclass(e, e.constant(args[0].type->object), {.keywords = std::move(fields)});
+}
+
 const LibraryPart dataclass_methods([](Library& library) {
+  library.add_keeping_optionals("dataclasses.replace", "obj, **changes", replace);
   library.add_keeping_optionals("dataclass.__setattr__", "self, name, value", [](Emitter& e, Args args) -> Value {
     e.refuse(cat("cannot assign to the field '", args[1].type->text, "' of the dataclass ", args[0].type->text,
                  " in compiled code"),
-             "Return a new instance, keep the value in an array field, or make the class a jitclass.");
+             "Use dataclasses.replace(), keep the value in an array field, or make the class a jitclass.");
   });
   library.add("dataclass.__is__", "self, other", [](Emitter& e, Args args) {
     if (args[1].type->object != args[0].type->object || !dataclasses.has(args[1].type)) return bool_value(e.i1(false));
