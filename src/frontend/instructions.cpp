@@ -269,7 +269,7 @@ Value Frame::compute(const Instruction& instruction, std::vector<Value> in) {
   case Op::yield: (*yield_)(in[0]); return none_value();
 
   case Op::caught: return catch_exception(e_);
-  case Op::push_handled: return exchange_handled(e_, in[0]);
+  case Op::push_handled:
   case Op::pop_handled: return exchange_handled(e_, in[0]);
   case Op::match_exception: return bool_value(matches(e_, in[0], in[1]));
   case Op::exit_context: return call(e_, in[0], {{ask_python(e_, "builtins.type", {in[1]}), in[1], none_value()}});

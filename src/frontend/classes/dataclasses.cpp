@@ -91,7 +91,7 @@ Value dataclass_field(const Value& self, const std::string& name) {
 }
 
 Value make_dataclass(Emitter& e, const Value& dataclass, const Arguments& arguments) {
-  const Value fields = call(e, evaluate(e, "jitney.core.members.field_maker", {&dataclass, 1}), arguments);
+  Value fields = call(e, evaluate(e, "jitney.core.members.field_maker", {&dataclass, 1}), arguments);
   if (fields.is(Kind::never)) return fields;
   const Value names = evaluate(e, "jitney.core.members.field_names", {&dataclass, 1});
   const Value parts = tuple_value({e.placeholder(types::object()), names, for_python(e, in_memory(e, fields))});

@@ -36,9 +36,9 @@ Value match_class(Emitter& e, Args args) {
       for (const Type& name : names) found.push_back(get_attribute(e, subject, name->text));
       return tuple_value(found);
     };
-    return e.choose(has_all, values, &none_value);
+    return e.choose(has_all, values, [] { return none_value(); });
   };
-  return e.choose(is_instance_of(e, in[0], in[1]).leaf(), attributes, &none_value);
+  return e.choose(is_instance_of(e, in[0], in[1]).leaf(), attributes, [] { return none_value(); });
 }
 
 Value match_keys(Emitter& e, Args args) {
@@ -50,7 +50,7 @@ Value match_keys(Emitter& e, Args args) {
     for (const Value& key : in[1].items()) found.push_back(get_item(e, in[0], key));
     return tuple_value(found);
   };
-  return e.choose(has_all, values, &none_value);
+  return e.choose(has_all, values, [] { return none_value(); });
 }
 
 Value match_sequence(Emitter& e, Args args) {

@@ -231,10 +231,11 @@ Value emit_steps(Emitter& e, Args args) {
   Value returned = e.choose(
       is_open(),
       [&] {
-        const Value result = for_python(e, in_memory(e, run_body(e, call.function, call.arguments, yield)));
-        return needs_closing ? e.choose(is_open(), [&] { return result; }, &none_value) : result;
+        Value result = for_python(e, in_memory(e, run_body(e, call.function, call.arguments, yield)));
+        if (!needs_closing) return result;
+        return e.choose(is_open(), [&] { return result; }, [] { return none_value(); });
       },
-      &none_value);
+      [] { return none_value(); });
   if (returned.is(Kind::conflict)) present(e, returned);
   return tuple_value({bool_value(e.i1(false)), e.placeholder(item_type()), returned});
 }

@@ -73,7 +73,7 @@ bool Frame::run_in_object_mode(const Instruction& enter, const Value& manager) {
     // To the flow graph, a `with` may swallow an error, so values that the block only overwrites can still be live.
     if (!binding.value || (binding.value.is(Kind::conflict) && std::ranges::count(assigned, name) > 0)) continue;
     const ir::Value is_bound = binding.bound ? binding.bound : e_.i1(true);
-    const Value value = e_.choose(is_bound, [&] { return in_memory(e_, binding.value); }, &none_value);
+    const Value value = e_.choose(is_bound, [&] { return in_memory(e_, binding.value); }, [] { return none_value(); });
     inputs.push_back({name});
     if (holds_container(value.type) || dataclass_family().has(value.type)) copied.push_back({name});
     arguments.positional.insert(arguments.positional.end(), {value, bool_value(is_bound)});

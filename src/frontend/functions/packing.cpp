@@ -73,6 +73,7 @@ public:
     std::vector<Value> contents;
     while (contents.size() < call_.cells.size()) contents.push_back(content_of(call_.cells[contents.size()]));
     std::vector<Value> written;
+    written.reserve(call_.written.size());
     for (Slot slot : call_.written) written.push_back(pack(Cell{slot}));
     call_.value = tuple_value({callee, given, tuple_value(contents), tuple_value(written)});
     return call_.value.type->is_transient ? std::nullopt : std::optional(call_);
@@ -110,6 +111,7 @@ private:
       cells.push_back(pack(cell));
     }
     std::vector<Value> defaults;
+    defaults.reserve(function.defaults.size());
     for (const Value& value : function.defaults) defaults.push_back(pack(value));
     const Value parts[] = {
         {Type({.kind = Kind::constant, .object = function.globals})}, tuple_value(defaults), tuple_value(cells)};

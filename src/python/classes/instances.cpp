@@ -138,9 +138,9 @@ nb::object field_descriptor(const nb::type_object& owner, const nb::str& name, s
   return own(PyDescr_NewGetSet(python_class, definition));
 }
 
-const Type& checked_instance_type(const Type& type) {
+const ClassLayout& checked_layout(const Type& type) {
   if (!frontend::instance_family().has(type)) throw nb::type_error("expected the type of an instance");
-  return type;
+  return layout_of_class(type);
 }
 
 void fill(nb::module_& module) {
@@ -160,11 +160,12 @@ void fill(nb::module_& module) {
   });
   module.def("define", [](const Type& type, const std::vector<std::pair<nb::str, Type>>& fields) {
     std::vector<std::pair<std::string, Type>> declared;
+    declared.reserve(fields.size());
     for (const auto& [name, field] : fields) declared.emplace_back(text_of(name), field);
-    const_cast<ClassLayout&>(layout_of_class(checked_instance_type(type))).define(declared);
+    const_cast<ClassLayout&>(checked_layout(type)).define(declared);
   });
   module.def("allocate", [](const Type& type) {
-    const ClassLayout& layout = layout_of_class(checked_instance_type(type));
+    const ClassLayout& layout = checked_layout(type);
     const runtime::Ref<Record> record(runtime::allocate_record(layout.references, layout.slots));
     if (!record) throw std::bad_alloc();
     const auto slot = reinterpret_cast<uint64_t>(record.get());
