@@ -52,6 +52,15 @@ llvm::Value* floor_division(llvm::IRBuilderBase& b, Op op, llvm::Value* dividend
                         b.CreateAdd(b.CreateSDiv(dividend, safe), b.CreateSExt(rounds, dividend->getType())));
 }
 
+/// Vector units multiply only 32 bits by 32.
+llvm::Value* high_product_by_halves(llvm::IRBuilderBase& b, llvm::Value* x, llvm::Value* y) {
+  auto low = [&](llvm::Value* value) { return b.CreateAnd(value, UINT32_MAX); };
+  auto high = [&](llvm::Value* value) { return b.CreateLShr(value, 32); };
+  llvm::Value* first = b.CreateAdd(b.CreateMul(high(x), low(y)), high(b.CreateMul(low(x), low(y))));
+  llvm::Value* second = b.CreateAdd(b.CreateMul(low(x), high(y)), low(first));
+  return b.CreateAdd(b.CreateAdd(b.CreateMul(high(x), high(y)), high(first)), high(second));
+}
+
 llvm::Value* range_length(llvm::IRBuilderBase& b, Operands in, bool is_exact) {
   llvm::Value* zero = integer_like(in[0], 0);
   llvm::Value* one = integer_like(in[0], 1);
@@ -133,6 +142,7 @@ llvm::Value* lower_arithmetic(llvm::IRBuilderBase& b, const ir::Instruction& ins
   case Op::abs: return b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, in[0], b.getFalse());
   case Op::leading_zeros: return b.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, in[0], b.getFalse());
   case Op::umul_high: {
+    if (result->isVectorTy()) return high_product_by_halves(b, in[0], in[1]);
     llvm::Type* wide = result->getWithNewBitWidth(128);
     return b.CreateTrunc(b.CreateLShr(b.CreateNUWMul(b.CreateZExt(in[0], wide), b.CreateZExt(in[1], wide)), 64),
                          result);

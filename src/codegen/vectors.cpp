@@ -32,7 +32,8 @@ llvm::Value* reduce(llvm::IRBuilderBase& b, const ir::Instruction& instruction, 
 
 llvm::Value* first_lanes(llvm::IRBuilderBase& b, llvm::Value* count, unsigned lanes) {
   llvm::Value* capped = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, count, b.getInt64(lanes));
-  llvm::Value* bits = b.CreateLShr(b.getInt64(UINT64_MAX), b.CreateSub(b.getInt64(64), capped));
+  llvm::Value* bits = lanes < 64 ? b.CreateNot(b.CreateShl(b.getInt64(UINT64_MAX), capped))
+                                 : b.CreateLShr(b.getInt64(UINT64_MAX), b.CreateSub(b.getInt64(64), capped));
   return b.CreateBitCast(b.CreateTrunc(bits, b.getIntNTy(lanes)), llvm::FixedVectorType::get(b.getInt1Ty(), lanes));
 }
 
@@ -78,13 +79,17 @@ llvm::Value* Lowering::call_vector_math(const ir::Instruction& instruction, llvm
 
 /// One lane under a mask is a branch around a plain access.
 void Lowering::lower_optional_access(const ir::Instruction& instruction) {
+  ir::Instruction plain = instruction;
+  plain.op = instruction.op == Op::load_lanes ? Op::load : Op::store;
+  if (function_.as_integer(instruction.operands.back()) == 1) {
+    lower_memory(plain);
+    return;
+  }
   llvm::BasicBlock* before = builder_.GetInsertBlock();
   llvm::BasicBlock* after = new_block();
   llvm::BasicBlock* access = new_block();
   branch_likely(get(instruction.operands.back()), access, after);
   builder_.SetInsertPoint(access);
-  ir::Instruction plain = instruction;
-  plain.op = instruction.op == Op::load_lanes ? Op::load : Op::store;
   lower_memory(plain);
   builder_.CreateBr(after);
   builder_.SetInsertPoint(after);

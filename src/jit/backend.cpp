@@ -1,12 +1,12 @@
 #include "jit/backend.h"
 
 #include "codegen/codegen.h"
+#include "jit/machine_passes.h"
 #include "jit/native_target.h"
 #include "jit/optimiser.h"
 #include "support/internal_error.h"
 
 #include <llvm/IR/LLVMContext.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/MCSubtargetInfo.h>
@@ -70,7 +70,7 @@ public:
 private:
   llvm::SmallString<0> buffer_;
   llvm::raw_svector_ostream stream_;
-  llvm::legacy::PassManager passes_;
+  MachinePasses passes_;
 };
 
 class GeneratorPool {

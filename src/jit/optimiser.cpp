@@ -1,6 +1,7 @@
 #include "jit/optimiser.h"
 
-#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 
@@ -9,21 +10,38 @@
 namespace jitney::jit {
 namespace {
 
-constexpr const char* loop_pipeline =
-    "sroa,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),gvn,simplifycfg";
+constexpr const char* scalar_loop_pipeline =
+    "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),gvn";
 
-bool has_loop(const llvm::Function& function) {
-  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
-  llvm::FindFunctionBackedges(function, back_edges);
-  return !back_edges.empty();
+/// An innermost loop without a vector in it.
+bool is_scalar_loop(const llvm::Loop* loop) {
+  auto has_vector = [](const llvm::BasicBlock* block) {
+    return llvm::any_of(*block, [](const llvm::Instruction& each) {
+      return each.getType()->isVectorTy() || (each.getNumOperands() > 0 && each.getOperand(0)->getType()->isVectorTy());
+    });
+  };
+  return loop->isInnermost() && llvm::none_of(loop->blocks(), has_vector);
+}
+
+/// Straight-line code and our vector loops are as good as these passes would make them. Null if none is needed.
+const char* pipeline_for(llvm::Function& function) {
+  if (function.isDeclaration()) return nullptr;
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  if (llvm::any_of(loops.getLoopsInPreorder(), is_scalar_loop)) return scalar_loop_pipeline;
+  auto is_only_accessed = [](const llvm::Instruction& slot) {
+    return llvm::isa<llvm::AllocaInst>(slot) && llvm::none_of(slot.users(), llvm::IsaPred<llvm::CallInst>);
+  };
+  return llvm::any_of(function.getEntryBlock(), is_only_accessed) ? "sroa" : nullptr;
 }
 
 } // namespace
 
 void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
-  // Without a loop there is nothing that our own passes and the code generator have left to gain.
-  auto needs_passes = [](const llvm::Function& function) { return !function.isDeclaration() && has_loop(function); };
-  if (llvm::none_of(module, needs_passes)) return;
+  llvm::SmallVector<std::pair<llvm::Function*, const char*>> work;
+  for (llvm::Function& function : module)
+    if (const char* pipeline = pipeline_for(function)) work.emplace_back(&function, pipeline);
+  if (work.empty()) return;
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -33,11 +51,12 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
-  llvm::FunctionPassManager passes;
-  const char* experiment = std::getenv("JITNEY_PIPELINE");
-  llvm::cantFail(builder.parsePassPipeline(passes, experiment ? experiment : loop_pipeline));
-  for (llvm::Function& function : module)
-    if (needs_passes(function)) passes.run(function, functions);
+  for (const auto& [function, pipeline] : work) {
+    llvm::FunctionPassManager passes;
+    const char* experiment = std::getenv("JITNEY_PIPELINE");
+    llvm::cantFail(builder.parsePassPipeline(passes, experiment ? experiment : pipeline));
+    passes.run(*function, functions);
+  }
 }
 
 } // namespace jitney::jit

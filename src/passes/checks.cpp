@@ -97,6 +97,30 @@ private:
     if (proves(span - INT64_MIN) && proves(Linear(INT64_MAX) - span)) rewrite(length, Op::range_length, exact);
   }
 
+  /// A dividend that is at most one period off, as in `(i + 1) % n`, needs no division.
+  bool simplify_remainder(Instruction& remainder) {
+    const Linear period = form(remainder, 1);
+    const Linear dividend = form(remainder, 0);
+    if (function_.rep(remainder.result()) != Rep::i64 || !proves(dividend + period) ||
+        !proves((period * 2) - dividend - 1))
+      return false;
+    if (proves(period - dividend - 1)) {
+      rewrite(remainder, Op::wrap_index, 0);
+      return true;
+    }
+    if (!proves(dividend)) return false;
+    changes_.emplace_back([&] {
+      const Rep result = Rep::i64;
+      const InstructionId less = function_.create(
+          {.op = Op::sub, .flags = exact, .operands = remainder.operands, .block = remainder.block}, {&result, 1});
+      std::vector<InstructionId>& list = function_.blocks[remainder.block].instructions;
+      list.insert(std::ranges::find(list, function_[remainder.result()].owner), less);
+      remainder.op = Op::wrap_index;
+      remainder.operands[0] = function_.instruction(less).result();
+    });
+    return true;
+  }
+
   void examine_choice(Instruction& choice) {
     const bool is_min = choice.op == Op::smin || choice.op == Op::umin;
     if (choice.op >= Op::umin && !(proves(form(choice, 0)) && proves(form(choice, 1)))) return;
@@ -133,6 +157,7 @@ private:
     case Op::check_bounds: examine_bounds(instruction); break;
     case Op::floor_div:
     case Op::floor_mod:
+      if (instruction.op == Op::floor_mod && simplify_remainder(instruction)) break;
       if (proves(form(instruction, 1)))
         rewrite(instruction,
                 !proves(form(instruction, 0))     ? instruction.op

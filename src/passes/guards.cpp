@@ -74,6 +74,7 @@ private:
     for (uint32_t loop = 0; loop < plans.size(); ++loop) {
       const uint32_t parent = loops_.loops()[loop].parent;
       settled[loop] = parent != no_node && settled[parent];
+      settled[loop] = settled[loop] || (function_.terminator(loops_.loops()[loop].header).flags & disjoint);
       if (settled[loop]) continue;
       const MemoryUse use = memory_use(loops_, loop);
       if (use.is_opaque ||

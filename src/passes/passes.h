@@ -51,8 +51,12 @@ void guard_loops(ir::Module& module, ir::Function& function);
 /// Moves computations that do not change out of loops, and turns their divisions by such values into multiplications.
 void hoist_invariants(ir::Function& function);
 
-/// Reuses what was just loaded or stored, and keeps in a register the item that a loop accumulates into.
-void keep_in_registers(ir::Function& function);
+/// Reuses what was just loaded or stored, and keeps in a register the items that a loop only reads or accumulates into.
+/// Returns whether an integer has thereby become constant in a loop that still has checks.
+bool keep_in_registers(ir::Function& function);
+
+/// Takes back the widening of small integers to 64 bits where it cannot show, so that more of them fit in a vector.
+void narrow_integers(ir::Function& function);
 
 /// Runs several iterations of a counted loop at once, with the same arithmetic in each. The loop may hold others.
 void vectorise(ir::Module& module, ir::Function& function, const Machine& machine);

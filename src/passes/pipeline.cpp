@@ -18,6 +18,13 @@ void on_function(ir::Module& /*module*/, ir::Function& function, const Machine& 
   Run(function);
 }
 
+/// Loads leave a loop only after its checks have, and may then let further checks follow.
+void keep_in_registers_and_guard(ir::Module& module, ir::Function& function, const Machine& /*machine*/) {
+  if (!keep_in_registers(function)) return;
+  guard_loops(module, function);
+  hoist_invariants(function);
+}
+
 constexpr Pass pipeline[] = {
     {"simplify", on_function<simplify>},
     {"split_at_yields", on_function<split_at_yields>},
@@ -29,7 +36,8 @@ constexpr Pass pipeline[] = {
     {"remove_proven_checks", on_function<remove_proven_checks>},
     {"guard_loops", [](ir::Module& module, ir::Function& function, const Machine&) { guard_loops(module, function); }},
     {"hoist_invariants", on_function<hoist_invariants>},
-    {"keep_in_registers", on_function<keep_in_registers>},
+    {"keep_in_registers", keep_in_registers_and_guard},
+    {"narrow_integers", on_function<narrow_integers>},
     {"vectorise", vectorise},
     {"thin_polls", on_function<thin_polls>},
     {"count_references", on_function<count_references>},

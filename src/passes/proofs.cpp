@@ -78,6 +78,10 @@ void Ranges::reduce_by_cases(const Linear& goal, Point at, std::vector<Reduction
   case Op::umin:
     for (size_t k = 2; k-- > 0;) found.push_back({operand(k), with(needs_lower ? Linear(0) : operand(k))});
     break;
+  case Op::wrap_index:
+    found.push_back(
+        {operand(0) + operand(1), operand(1) - operand(0) - 1, with(needs_lower ? Linear(0) : operand(1) - 1)});
+    break;
   case Op::broadcast_index: found.push_back({operand(0), with(needs_lower ? Linear(0) : operand(0))}); break;
   case Op::range_length:
     if (function_.as_integer(made->operands[2]) == 1 && !needs_lower)

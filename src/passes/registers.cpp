@@ -49,7 +49,7 @@ bool forward_loads(Function& function, const LoopAnalysis& loops, const Aliasing
   return changed;
 }
 
-/// `out[i] += ...` in a loop that leaves `i` alone.
+/// `x[i]` and `out[i] += ...` in a loop that leaves `i` alone.
 class Promoter {
 public:
   Promoter(Function& function, const LoopAnalysis& loops, const Aliasing& aliasing, uint32_t loop)
@@ -61,8 +61,15 @@ public:
     std::vector<std::pair<Access, Access>> chosen;
     for (const Access& store : use_.accesses)
       if (const Access* load = store.is_store ? only_partner_of(store) : nullptr) chosen.emplace_back(*load, store);
+    bool changed = !chosen.empty();
+    for (const Access& load : use_.accesses)
+      if (is_unchanging(load)) {
+        replace_by(function_, function_.instruction(function_[load.instruction->result()].owner), load_ahead(load));
+        frees_checks |= load.rep != Rep::i1 && is_integer(load.rep) && can_stop_early();
+        changed = true;
+      }
     for (const auto& [load, store] : chosen) promote(load, store);
-    return !chosen.empty();
+    return changed;
   }
 
 private:
@@ -80,6 +87,26 @@ private:
       is_safe &= reached || (!leaves && !((instruction.effects() & raises) && instruction.op != Op::poll));
     });
     return is_safe;
+  }
+
+  [[nodiscard]] bool is_unchanging(const Access& load) const {
+    return load.instruction->op == Op::load && load.rep != Rep::ref && !loops_.is_defined_in(load.address, loop_) &&
+           !loops_.is_defined_in(load.owner, loop_) &&
+           std::ranges::none_of(
+               use_.accesses,
+               [&](const Access& other) { return other.is_store && aliasing_.may_overlap(load, other, header_); }) &&
+           runs_first(*load.instruction);
+  }
+
+  Value is_entered() {
+    const CountedLoop& counted = *loops_.counted(loop_);
+    return Builder(function_, loops_.preheader(loop_)).less(counted.start, counted.count);
+  }
+
+  Value load_ahead(const Access& access) {
+    return Builder(function_, loops_.preheader(loop_))
+        .emit({.op = Op::load_lanes, .operands = {access.address, access.owner, is_entered()}, .immediate = 1},
+              access.rep);
   }
 
   [[nodiscard]] const Access* only_partner_of(const Access& store) const {
@@ -107,23 +134,19 @@ private:
   }
 
   void promote(const Access& load, const Access& store) {
-    const CountedLoop& counted = *loops_.counted(loop_);
-    Builder builder(function_, loops_.preheader(loop_));
-    const Value entered = builder.less(counted.start, counted.count);
-    const Value first = builder.emit(
-        {.op = Op::load_lanes, .operands = {store.address, store.owner, entered}, .immediate = 1}, store.rep);
+    const Value first = load_ahead(store);
     const Value current = function_.add_parameter(header_, store.rep);
     for (const LoopAnalysis::Incoming& incoming : loops_.incoming(header_))
       for (Edge& edge : function_.blocks[incoming.from].edges)
         if (&edge == incoming.edge)
-          edge.arguments.push_back(incoming.from == builder.block() ? first : store.instruction->operands[2]);
+          edge.arguments.push_back(incoming.from == loops_.preheader(loop_) ? first : store.instruction->operands[2]);
     replace_by(function_, function_.instruction(function_[load.instruction->result()].owner), current);
     // If it can stop early, every store must still happen, but none is waited for.
     if (can_stop_early()) return;
     std::erase_if(function_.blocks[store.instruction->block].instructions,
                   [&](InstructionId id) { return &function_.instruction(id) == store.instruction; });
     sunk.push_back({.op = Op::store_lanes,
-                    .operands = {store.address, store.owner, current, entered},
+                    .operands = {store.address, store.owner, current, is_entered()},
                     .immediate = 1,
                     .block = header_});
   }
@@ -131,6 +154,7 @@ private:
 public:
   /// To be put on the exit from their `block`, once the analysis is no longer needed.
   std::vector<Instruction> sunk;
+  bool frees_checks = false;
 
 private:
   Function& function_;
@@ -143,7 +167,8 @@ private:
 
 } // namespace
 
-void keep_in_registers(Function& function) {
+bool keep_in_registers(Function& function) {
+  bool frees_checks = false;
   add_preheaders(function);
   const LoopAnalysis loops(function);
   const Aliasing aliasing(loops);
@@ -153,6 +178,7 @@ void keep_in_registers(Function& function) {
     if (loops.loops()[loop].innermost && loops.counted(loop)) {
       Promoter promoter(function, loops, aliasing, loop);
       changed |= promoter.run();
+      frees_checks |= promoter.frees_checks;
       sunk.insert(sunk.end(), promoter.sunk.begin(), promoter.sunk.end());
     }
   for (Instruction& store : sunk) {
@@ -162,6 +188,7 @@ void keep_in_registers(Function& function) {
     builder.jump(exit.target, exit.arguments);
   }
   if (changed) simplify(function);
+  return frees_checks;
 }
 
 } // namespace jitney::passes

@@ -102,10 +102,28 @@ void convert(Function& function, const Loop& loop, BlockId preheader, const Cand
   }
 }
 
+/// A poll that stands alone between a test and the next iteration goes before the test.
+void move_polls_ahead(Function& function) {
+  const Adjacency predecessors = reversed(function.successors());
+  for (BlockId id = 0; id < function.blocks.size(); ++id)
+    for (Edge& edge : function.blocks[id].edges) {
+      const Block& next = function.blocks[edge.target];
+      if (function.terminator(id).op != Op::branch || predecessors[edge.target].size() != 1 ||
+          !next.parameters.empty() || next.instructions.size() != 2 || next.edges.size() != 1 ||
+          function.terminator(next.edges[0].target).op == Op::loop ||
+          function.instruction(next.instructions[0]).op != Op::poll)
+        continue;
+      Builder(function, id).emit(function.instruction(next.instructions[0]));
+      edge = Edge(next.edges[0]);
+    }
+  function.reorder_blocks(reverse_post_order(function.successors(), 0));
+}
+
 } // namespace
 
 void count_while_loops(Function& function) {
   if (!has_loops(function)) return;
+  move_polls_ahead(function);
   add_preheaders(function);
   const LoopAnalysis loops(function);
   std::optional<Ranges> ranges;

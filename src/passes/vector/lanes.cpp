@@ -26,7 +26,7 @@ Cost cost_of(const Instruction& instruction, Rep rep, unsigned lanes_per_registe
   case Op::floor_mod:
     if (has_constant_divisor && rep != Rep::i64) return {4, 8};
     return {8, 12.0 * lanes_per_register};
-  case Op::umul_high: return {1, 5.0 * lanes_per_register};
+  case Op::umul_high: return {2, 12};
   default: return {1, 1};
   }
 }
@@ -43,6 +43,7 @@ void Widener::appended(Instruction& instruction) {
     if (instruction.op != Op::lane_numbers)
       report.widest_item = std::max(report.widest_item, byte_size(rep(instruction.result())));
     ++report.size;
+    report.item_bytes += byte_size(rep(instruction.result()));
   }
 }
 
@@ -125,10 +126,28 @@ void Widener::widen_check(const Instruction& instruction) {
                                   : less(both(differ(a, result), differ(b, plain.op == Op::add ? result : a)), i64(0)));
 }
 
-std::optional<Lanes> Widener::as_linear(const Instruction& instruction) {
+void Widener::note_if_mostly_linear(const Instruction& instruction) {
   std::vector<Lanes> in;
-  for (Value operand : instruction.operands)
-    if (function()[in.emplace_back(lanes_of(operand)).value].lanes > 1) return std::nullopt;
+  Value is_linear = i1(true);
+  for (Value operand : instruction.operands) {
+    const auto known = mostly_linear_.find(operand.id);
+    in.push_back(known == mostly_linear_.end() ? lanes_of(operand) : known->second.lanes);
+    if (known != mostly_linear_.end()) is_linear = both(is_linear, known->second.is_linear);
+  }
+  if (const std::optional<Lanes> linear = as_linear(instruction, in))
+    mostly_linear_[instruction.result().id] = {*linear, is_linear};
+  if ((instruction.op != Op::wrap_index && instruction.op != Op::smin && instruction.op != Op::smax) || !in[0].step ||
+      function().as_integer(in[0].step) != 1 || !is_uniform(in[1]))
+    return;
+  // These bend once at most, so if the last lane is where it should be, all are.
+  const Value reach = i64(choices_.lanes - 1);
+  const Value first = emit(instruction.op, {in[0].value, in[1].value});
+  const Value last = emit(instruction.op, {add(in[0].value, reach), in[1].value});
+  mostly_linear_[instruction.result().id] = {{first, in[0].step}, both(is_linear, eq(last, add(first, reach)))};
+}
+
+std::optional<Lanes> Widener::as_linear(const Instruction& instruction, std::span<const Lanes> in) {
+  if (std::ranges::any_of(in, [&](const Lanes& each) { return function()[each.value].lanes > 1; })) return std::nullopt;
   auto step = [&](size_t k) { return in[k].step ? in[k].step : i64(0); };
   Value change;
   switch (instruction.op) {
@@ -155,8 +174,12 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
   const Rep result = rep(instruction.result());
   const bool is_scalar =
       std::ranges::all_of(instruction.operands, [&](Value operand) { return is_uniform(lanes_of(operand)); });
-  if (const std::optional<Lanes> linear = is_scalar ? std::nullopt : as_linear(instruction))
-    return define(instruction.result(), *linear);
+  if (!is_scalar) {
+    std::vector<Lanes> in;
+    for (Value operand : instruction.operands) in.push_back(lanes_of(operand));
+    if (const std::optional<Lanes> linear = as_linear(instruction, in)) return define(instruction.result(), *linear);
+    note_if_mostly_linear(instruction);
+  }
   if (result == Rep::ref ||
       (!is_scalar && (instruction.op == Op::range_length || instruction.op == Op::owners_overlap)))
     outcome_ = Outcome::impossible;
@@ -169,7 +192,7 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
     const Value terms =
         select(both(predicate_, tail_), twin.op == Op::fsub ? emit(Op::fneg, {term}) : term, real_like(term, -0.0));
     report.has_ordered_sum = true;
-    charge(3, 3.0 * choices_.lanes);
+    charge(1, 8.0 * choices_.lanes);
     return define(instruction.result(), {emit({.op = Op::reduce,
                                                .operands = {lanes_of(sum->variable).value, terms},
                                                .immediate = choices_.lanes,
@@ -193,7 +216,9 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
       machine_.vector_bytes /
       std::max(byte_size(result), twin.operands.empty() ? 1 : byte_size(rep(twin.operands.back())));
   const Cost cost = cost_of(twin, result, per_register, has_constant_divisor);
-  charge(cost.scalar, is_scalar ? cost.scalar : cost.vector * std::max(1U, choices_.lanes / per_register));
+  charge(cost.scalar, is_scalar || mostly_linear_.contains(instruction.result().id)
+                          ? cost.scalar
+                          : cost.vector * std::max(1U, choices_.lanes / per_register));
   define(instruction.result(), {emit(std::move(twin), result)});
 }
 
@@ -214,21 +239,39 @@ void Widener::widen_access(const Instruction& instruction) {
     return charge(1, 1);
   }
   const Value mask = both(predicate, tail_);
+  charge(1, 0);
+  has_stored_ |= access.is_store;
+  // A later round of an inner loop could bail out after this store.
+  if (access.is_store && weight_ > 1) outcome_ = Outcome::impossible;
+  const auto mostly = mostly_linear_.find(access.address.id);
+  if (access.is_store || mostly == mostly_linear_.end() || !mostly->second.lanes.step) {
+    if (const Value loaded = access_lanes(access, address, mask, 1)) define(instruction.result(), {loaded});
+    return;
+  }
+  const BlockId usual = function().add_block();
+  const BlockId at_edge = function().add_block();
+  const BlockId after = function().add_block();
+  terminate(Op::branch, {mostly->second.is_linear}, {{usual}, {at_edge}}, likely);
+  move_to(usual);
+  jump(after, {access_lanes(access, mostly->second.lanes, mask, 1)});
+  move_to(at_edge);
+  jump(after, {access_lanes(access, address, mask, 0.05)});
+  move_to(after);
+  define(instruction.result(), {add_parameter(after, access.rep, true)});
+}
+
+Value Widener::access_lanes(const Access& access, const Lanes& address, Value mask, double frequency) {
   const bool is_packed = address.step && function().as_integer(address.step) == byte_size(access.rep);
   const double registers = std::max(1.0, 1.0 * choices_.lanes * byte_size(access.rep) / machine_.vector_bytes);
   const bool is_cheap = machine_.has_masks || function().is_constant(mask);
-  charge(1, is_packed && is_cheap ? registers : (access.is_store ? 5.0 : 2.5) * choices_.lanes);
+  charge(0, frequency * (is_packed ? registers * (is_cheap ? 1 : 8) : (access.is_store ? 8.0 : 5.0) * choices_.lanes));
   if (byte_size(access.rep) < 4 && !(is_packed && is_cheap)) outcome_ = Outcome::impossible;
-  std::vector<Value> operands{is_packed ? address.value : spread(address), access.owner, mask};
-  if (!access.is_store)
-    return define(instruction.result(),
-                  {vector_op(is_packed ? Op::load_lanes : Op::gather, std::move(operands), access.rep)});
-  operands.insert(operands.begin() + 2, spread(instruction.operands[2]));
-  emit({.op = is_packed ? Op::store_lanes : Op::scatter, .operands = std::move(operands), .immediate = choices_.lanes});
   report.widest_item = std::max(report.widest_item, byte_size(access.rep));
-  has_stored_ = true;
-  // A later round of the inner loop could bail out after this store.
-  if (weight_ > 1) outcome_ = Outcome::impossible;
+  std::vector<Value> operands{is_packed ? address.value : spread(address), access.owner, mask};
+  if (!access.is_store) return vector_op(is_packed ? Op::load_lanes : Op::gather, std::move(operands), access.rep);
+  operands.insert(operands.begin() + 2, spread(access.instruction->operands[2]));
+  return emit(
+      {.op = is_packed ? Op::store_lanes : Op::scatter, .operands = std::move(operands), .immediate = choices_.lanes});
 }
 
 } // namespace jitney::passes

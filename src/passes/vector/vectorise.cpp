@@ -9,10 +9,11 @@ namespace jitney::passes {
 namespace {
 
 using namespace ir;
+using Tail = Widener::Tail;
 
 constexpr double least_gain = 1.4;
 constexpr unsigned most_lanes = 64;
-constexpr uint32_t most_levels = 3;
+constexpr uint32_t most_levels = 5;
 constexpr size_t most_instructions = 1500;
 
 struct Twin {
@@ -84,10 +85,19 @@ private:
     unsigned registers = 1;
     if (!report.calls_math && !report.has_ordered_sum && (accumulates || !is_innermost))
       registers = report.size <= 12 && !is_innermost ? 4 : report.size <= 40 ? 2 : 1;
+    // A few wide values, such as a count of bytes, need not hold the narrow ones back.
+    while (registers < 4 && !report.calls_math && 2 * registers * report.item_bytes <= report.size * report.widest_item)
+      registers *= 2;
     unsigned lanes = std::min(registers * machine_.vector_bytes / report.widest_item, most_lanes);
     if (const std::optional<int64_t> count = function_.as_integer(loops_.counted(loop)->count))
       while (lanes > 4 && lanes / (machine_.has_masks ? 2 : 1) >= *count + !machine_.has_masks) lanes /= 2;
     return lanes;
+  }
+
+  [[nodiscard]] bool is_bound_by_memory(uint32_t loop, const Widener& widener, unsigned lanes) const {
+    return loops_.loops()[loop].innermost && !widener.report.calls_math &&
+           widener.report.size <= 6 * widener.steps.size() &&
+           function_.as_integer(loops_.counted(loop)->count).value_or(INT64_MAX) >= lanes;
   }
 
   std::optional<Twin> attempt(uint32_t loop) {
@@ -96,16 +106,19 @@ private:
     if (!recurrences) return std::nullopt;
     const bool accumulates = std::ranges::count(*recurrences, Recurrence::Kind::reduction, &Recurrence::kind) > 0;
     const size_t block_count = function_.blocks.size();
-    Widener::Choices choices{.lanes = machine_.vector_bytes / 8, .masks_tail = machine_.has_masks};
+    Widener::Choices choices{.lanes = machine_.vector_bytes / 8,
+                             .tail = machine_.has_masks ? Tail::all_masked : Tail::left_over};
     for (bool width_is_chosen = false;; function_.blocks.resize(block_count)) {
       Widener widener(function_, loops_, loop, *recurrences, machine_, choices);
       const Widener::Outcome outcome = widener.run();
       if (outcome == Widener::Outcome::choices_changed) continue;
       const Widener::Report& report = widener.report;
       if (outcome == Widener::Outcome::impossible || (report.size == 0 && widener.steps.empty())) break;
-      if (!std::exchange(width_is_chosen, true) &&
-          std::exchange(choices.lanes, lanes_for(loop, report, accumulates)) != choices.lanes)
+      if (!std::exchange(width_is_chosen, true)) {
+        choices.lanes = lanes_for(loop, report, accumulates);
+        if (machine_.has_masks && is_bound_by_memory(loop, widener, choices.lanes)) choices.tail = Tail::one_masked;
         continue;
+      }
       if (report.vector_cost * least_gain > report.scalar_cost * choices.lanes) break;
       // Lanes past an exit read on, which is safe only in a loop that walks memory that is known to be there.
       if (report.ends_early && !(function_.terminator(loops_.loops()[loop].header).flags & bounded) &&
@@ -131,7 +144,7 @@ private:
     return Twin{loop,
                 builder.block(),
                 widener.finished,
-                choices.masks_tail,
+                choices.tail != Tail::left_over,
                 function_.is_constant(harmless) && !widener.report.ends_early && widener.report.can_bail_out,
                 widener.report.has_ordered_sum};
   }

@@ -59,64 +59,100 @@ void Widener::leave_for_original(Value iterations_done, std::span<const Value> a
   jump(loops_.loops()[loop_].header, std::move(arguments));
 }
 
-Widener::Outcome Widener::run() {
-  const CountedLoop& counted = *loops_.counted(loop_);
-  const BlockId original = loops_.loops()[loop_].header;
-  const Value total = function().as_integer(counted.start) == 0 ? max(counted.count, i64(0))
-                                                                : sub(max(counted.count, counted.start), counted.start);
-  const Value width = i64(choices_.lanes);
-  const Value chunks = emit(Op::lshr, {choices_.masks_tail ? add(total, i64(choices_.lanes - 1)) : total,
-                                       i64(std::countr_zero(choices_.lanes))});
-
-  const BlockId header = function().add_block();
-  const Value chunk = add_parameter(header, Rep::i64, false);
-  std::vector<Value> arguments{i64(0)};
+std::vector<Value> Widener::add_accumulators(BlockId block) {
   std::vector<Value> accumulators;
   for (const Recurrence& each : recurrences_)
-    if (each.kind != Recurrence::Kind::induction) {
-      accumulators.push_back(add_parameter(header, rep(each.variable), each.kind == Recurrence::Kind::reduction));
-      arguments.push_back(identity_of(each));
-      values_[each.variable.id] = {accumulators.back()};
-    }
-  jump(header, std::move(arguments));
-  const BlockId body = function().add_block();
-  finished = function().add_block();
-  bail_out_ = function().add_block();
-  move_to(header);
-  terminate(Op::loop, {chunk, chunks}, {{body}, {finished}},
-            function().terminator(original).flags & (bounded | disjoint));
-  move_to(finished);
-  leave_for_original(choices_.masks_tail ? total : mul(chunks, width), accumulators);
-  move_to(bail_out_);
-  leave_for_original(mul(chunk, width), accumulators);
+    if (each.kind != Recurrence::Kind::induction)
+      accumulators.push_back(add_parameter(block, rep(each.variable), each.kind == Recurrence::Kind::reduction));
+  return accumulators;
+}
 
-  move_to(body);
-  const Value done = emit(Op::mul, {chunk, width}, exact);
-  tail_ = choices_.masks_tail ? vector_op(Op::first_lanes, {emit(Op::sub, {total, done}, exact)}, Rep::i1) : i1(true);
-  for (const Recurrence& each : recurrences_)
-    if (each.kind == Recurrence::Kind::induction)
-      values_[each.variable.id] = {add(each.initial, mul(done, each.step)), each.step};
+/// Emits the body once. `left` is how many iterations remain, if they may not fill the lanes. Gives the accumulators.
+std::vector<Value> Widener::widen_chunk(Value done, Value left, std::vector<Value> accumulators) {
+  const BlockId original = loops_.loops()[loop_].header;
+  values_.clear();
+  mostly_linear_.clear();
+  steps.clear();
+  has_stored_ = false;
+  before_chunk_ = accumulators;
+  before_chunk_.push_back(done);
+  tail_ = left ? vector_op(Op::first_lanes, {left}, Rep::i1) : i1(true);
+  for (auto accumulator = accumulators.begin(); const Recurrence& each : recurrences_)
+    values_[each.variable.id] = each.kind == Recurrence::Kind::induction
+                                    ? Lanes{add(each.initial, mul(done, each.step)), each.step}
+                                    : Lanes{*accumulator++};
   occupied_ = i1(true);
   take(function().blocks[original].edges[0], occupied_);
   widen_body(loop_, occupied_, true);
-  if (outcome_ != Outcome::done || !arrivals_.contains(original))
-    return outcome_ == Outcome::done ? Outcome::impossible : outcome_;
+  if (outcome_ == Outcome::done && !arrivals_.contains(original)) outcome_ = Outcome::impossible;
+  if (outcome_ != Outcome::done) return accumulators;
 
-  choices_.delays_stores = !delayed_.empty();
   for (const DelayedStore& store : std::exchange(delayed_, {})) {
     predicate_ = store.predicate;
     widen_access(*store.instruction);
   }
   const Arrival next = merge(original);
-  arguments = {emit(Op::add, {chunk, i64(1)}, exact)};
+  auto accumulator = accumulators.begin();
   for (size_t k = 0; k < recurrences_.size(); ++k) {
-    const Value before = values_[recurrences_[k].variable.id].value;
-    if (recurrences_[k].kind == Recurrence::Kind::reduction)
-      arguments.push_back(select(tail_, spread(next.arguments[k]), before));
-    if (recurrences_[k].kind == Recurrence::Kind::ordered_sum) arguments.push_back(next.arguments[k].value);
+    if (recurrences_[k].kind == Recurrence::Kind::induction) continue;
+    *accumulator = recurrences_[k].kind == Recurrence::Kind::reduction
+                       ? select(tail_, spread(next.arguments[k]), *accumulator)
+                       : next.arguments[k].value;
+    ++accumulator;
   }
-  jump(header, std::move(arguments));
   charge(1, 2);
+  return accumulators;
+}
+
+Widener::Outcome Widener::run() {
+  const CountedLoop& counted = *loops_.counted(loop_);
+  const Value total = function().as_integer(counted.start) == 0 ? max(counted.count, i64(0))
+                                                                : sub(max(counted.count, counted.start), counted.start);
+  const Value width = i64(choices_.lanes);
+  const bool masks_all = choices_.tail == Tail::all_masked;
+  const Value chunks =
+      emit(Op::lshr, {masks_all ? add(total, i64(choices_.lanes - 1)) : total, i64(std::countr_zero(choices_.lanes))});
+  const Value in_chunks = masks_all ? total : mul(chunks, width);
+  auto with = [](std::vector<Value> values, Value last) {
+    values.push_back(last);
+    return values;
+  };
+
+  const BlockId header = function().add_block();
+  const BlockId body = function().add_block();
+  const BlockId after = function().add_block();
+  const std::vector<Value> accumulators = add_accumulators(header);
+  const Value chunk = add_parameter(header, Rep::i64, false);
+  std::vector<Value> identities;
+  for (const Recurrence& each : recurrences_)
+    if (each.kind != Recurrence::Kind::induction) identities.push_back(identity_of(each));
+  jump(header, with(identities, i64(0)));
+  for (BlockId* exit : {&finished, &bail_out_}) {
+    move_to(*exit = function().add_block());
+    const std::vector<Value> so_far = add_accumulators(*exit);
+    leave_for_original(add_parameter(*exit, Rep::i64, false), so_far);
+  }
+
+  move_to(header);
+  terminate(Op::loop, {chunk, chunks}, {{body}, {after}},
+            function().terminator(loops_.loops()[loop_].header).flags & (bounded | disjoint));
+  move_to(body);
+  const Value done = emit(Op::mul, {chunk, width}, exact);
+  const std::vector<Value> next =
+      widen_chunk(done, masks_all ? emit(Op::sub, {total, done}, exact) : Value{}, accumulators);
+  jump(header, with(next, emit(Op::add, {chunk, i64(1)}, exact)));
+  move_to(after);
+  if (choices_.tail != Tail::one_masked || outcome_ != Outcome::done) {
+    jump(finished, with(accumulators, in_chunks));
+    return outcome_;
+  }
+
+  const Report of_main_loop = report;
+  const BlockId last = function().add_block();
+  terminate(Op::branch, {less(in_chunks, total)}, {{last}, {finished, with(accumulators, total)}});
+  move_to(last);
+  jump(finished, with(widen_chunk(in_chunks, sub(total, in_chunks), accumulators), total));
+  report = of_main_loop;
   return outcome_;
 }
 
@@ -203,7 +239,7 @@ void Widener::bail_out_if(Value condition) {
     outcome_ = std::exchange(choices_.delays_stores, true) ? Outcome::impossible : Outcome::choices_changed;
   report.can_bail_out = true;
   const BlockId onward = function().add_block();
-  terminate(Op::branch, {negate(happens)}, {{onward}, {bail_out_}}, likely);
+  terminate(Op::branch, {negate(happens)}, {{onward}, {bail_out_, before_chunk_}}, likely);
   move_to(onward);
 }
 

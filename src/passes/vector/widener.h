@@ -27,10 +27,19 @@ struct Lanes {
 /// iteration has stored anything. widener.cpp has the control flow, and lanes.cpp the instructions.
 class Widener : public ir::Builder {
 public:
+  /// What becomes of the iterations that do not fill a vector.
+  enum class Tail : uint8_t {
+    /// The original loop runs them.
+    left_over,
+    /// A second copy of the body does, under a mask.
+    one_masked,
+    /// The only copy always has a mask. That is half the code, but slows a loop that is bound by memory.
+    all_masked,
+  };
+
   struct Choices {
     unsigned lanes = 8;
-    /// The last iteration runs under a mask, so the original loop is not needed for a remainder.
-    bool masks_tail = false;
+    Tail tail = Tail::left_over;
     /// The parameters of inner loops that are known to differ between lanes.
     std::set<uint32_t> varying;
     /// The inner loops that lanes may leave at different times.
@@ -47,6 +56,8 @@ public:
     unsigned widest_item = 1;
     /// In vector instructions.
     unsigned size = 0;
+    /// The sum of their items' sizes.
+    unsigned item_bytes = 0;
     bool calls_math = false;
     bool can_bail_out = false;
     /// It bails out of ordinary runs, as a search does.
@@ -73,12 +84,20 @@ private:
     std::vector<Lanes> arguments;
   };
 
+  /// A value that is linear in most iterations, such as an index that wraps around or is clamped at the edges.
+  struct MostlyLinear {
+    Lanes lanes;
+    ir::Value is_linear;
+  };
+
   struct DelayedStore {
     const ir::Instruction* instruction;
     ir::Value predicate;
   };
 
   // Control flow
+  std::vector<ir::Value> add_accumulators(ir::BlockId block);
+  std::vector<ir::Value> widen_chunk(ir::Value done, ir::Value left, std::vector<ir::Value> accumulators);
   void widen_body(uint32_t loop, ir::Value predicate, bool all_lanes_finish);
   void widen_terminator(ir::BlockId block);
   void take(const ir::Edge& edge, ir::Value predicate);
@@ -96,7 +115,9 @@ private:
   void widen(const ir::Instruction& instruction);
   void widen_check(const ir::Instruction& instruction);
   void widen_arithmetic(const ir::Instruction& instruction);
-  std::optional<Lanes> as_linear(const ir::Instruction& instruction);
+  std::optional<Lanes> as_linear(const ir::Instruction& instruction, std::span<const Lanes> in);
+  void note_if_mostly_linear(const ir::Instruction& instruction);
+  ir::Value access_lanes(const Access& access, const Lanes& address, ir::Value mask, double frequency);
   void widen_access(const ir::Instruction& instruction);
   void define(ir::Value original, Lanes lanes);
   [[nodiscard]] Lanes lanes_of(ir::Value original) const;
@@ -117,6 +138,7 @@ private:
   Outcome outcome_ = Outcome::done;
 
   std::unordered_map<uint32_t, Lanes> values_;
+  std::unordered_map<uint32_t, MostlyLinear> mostly_linear_;
   std::unordered_map<ir::BlockId, std::vector<Arrival>> arrivals_;
   /// In a divergent loop: the last value that each lane gave to what is used after it.
   std::map<uint32_t, ir::Value> captured_;
@@ -126,6 +148,8 @@ private:
   ir::Value occupied_;
   ir::Value tail_;
   ir::BlockId bail_out_ = no_node;
+  /// Its arguments: the accumulators, and how many iterations are done.
+  std::vector<ir::Value> before_chunk_;
   bool has_stored_ = false;
   std::vector<DelayedStore> delayed_;
   /// How often the code being widened runs, for each iteration.
