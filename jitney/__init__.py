@@ -22,6 +22,15 @@ _LAZY = {
     "jitney.core.ufuncs": ["guvectorize", "vectorize"],
     "jitney.stencils.stencil": ["stencil"],
     "jitney.core.ccallback": ["carray", "cfunc", "farray"],
+    "jitney.core.threads": [
+        "get_num_threads",
+        "get_parallel_chunksize",
+        "get_thread_id",
+        "parallel_chunksize",
+        "set_num_threads",
+        "set_parallel_chunksize",
+        "threading_layer",
+    ],
     "jitney.core.errors": [
         "NumbaDeprecationWarning",
         "NumbaError",

@@ -22,3 +22,19 @@ BOUNDSCHECK = _number("BOUNDSCHECK")
 #: LLVM's names for the processor to compile for, and for its features. By default they are this machine's.
 CPU_NAME = _text("CPU_NAME")
 CPU_FEATURES = _text("CPU_FEATURES")
+
+
+def _usable_cores() -> int:
+    """Those that this process may run on, and has the time for under its container's quota."""
+    cores = len(os.sched_getaffinity(0))
+    try:
+        with open("/sys/fs/cgroup/cpu.max") as limits:
+            quota, period = map(int, limits.read().split())
+    except (OSError, ValueError):
+        return cores
+    return min(cores, -(-quota // period))
+
+
+NUMBA_DEFAULT_NUM_THREADS = _usable_cores()
+#: How many threads parallel loops use by default, and the most that `set_num_threads` allows.
+NUM_THREADS = NUMBA_NUM_THREADS = max(_number("NUM_THREADS") or NUMBA_DEFAULT_NUM_THREADS, 1)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from jitney.core.types import Signature, Type
 
 _core.set_processor(config.CPU_NAME or "", config.CPU_FEATURES or "")
+_core.set_thread_limit(config.NUM_THREADS)
 
 
 class Dispatcher(_core.Dispatcher):
@@ -103,6 +104,13 @@ class Dispatcher(_core.Dispatcher):
     def inspect_asm(self, signature: Any = None) -> Any:
         """The assembly for one signature, or a dict of it for all."""
         return self._inspect(_core.show_assembly, signature)
+
+    def parallel_diagnostics(self, signature: Any = None, level: int = 1) -> None:
+        """Print for each loop that asked for threads whether it gets them, and if not, why."""
+        for args in self.signatures if signature is None else [signature]:
+            print(f"{self.py_func.__qualname__}{args}")
+            for function, line, obstacle in dict.fromkeys(self._inspect(_core.parallel_notes, args)):
+                print(f"  {function}, line {line}:", f"serial, as {obstacle}" if obstacle else "parallel")
 
     def inspect_types(self, file: IO[str] | None = None, signature: Any = None) -> None:
         """Print the source, with the type of each variable where it is assigned."""

@@ -215,9 +215,15 @@ void Lowering::lower_call(const ir::Instruction& instruction) {
   if (module_.functions[instruction.immediate].is_deferred) {
     llvm::Value* slots = allocate_in_frame(sizeof(uint64_t) * std::max(arguments.size(), results.size()));
     for (size_t k = 0; k < arguments.size(); ++k) store(arguments[k], slot(slots, k));
-    llvm::CallInst* call = call_runtime("run_deferred", builder_.getInt1Ty(),
-                                        {symbol(program_symbol), builder_.getInt64(instruction.immediate), slots});
-    call->addFnAttr(llvm::Attribute::Cold);
+    llvm::SmallVector<llvm::Value*, 6> request{symbol(program_symbol), builder_.getInt64(instruction.immediate), slots};
+    const bool is_parallel = instruction.flags & ir::parallel;
+    if (is_parallel)
+      request.append({builder_.getInt64(std::max(arguments.size(), results.size())),
+                      builder_.CreateGlobalString(instruction.text),
+                      builder_.getInt1(instruction.flags & ir::bounded)});
+    llvm::CallInst* call =
+        call_runtime(is_parallel ? "run_deferred_in_parallel" : "run_deferred", builder_.getInt1Ty(), request);
+    if (module_.functions[instruction.immediate].is_fallback) call->addFnAttr(llvm::Attribute::Cold);
     for (size_t k = 0; k < results.size(); ++k)
       values_[results[k].id] = builder_.CreateLoad(type(function_.rep(results[k])), slot(slots, k));
     return raise_unless(call, instruction);

@@ -79,6 +79,7 @@ void Emitter::go_on_if(Op op, std::vector<ir::Value> operands, Label& otherwise,
   const ir::BlockId onward = add_block_below(block());
   const ir::BlockId away = add_block_below(block());
   terminate(op, std::move(operands), {{onward}, {away}}, flags);
+  if (flags & ir::parallel) function().terminator(block()).site = add_site({});
   otherwise.arrivals.push_back({away, state});
   move_to(onward);
 }

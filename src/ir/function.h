@@ -20,7 +20,7 @@ enum Flags : uint16_t {
   exact = 1 << 0,
   is_unsigned = 1 << 1,
   zeroed = 1 << 2,
-  /// loop: the user asked for threads.
+  /// loop: the user asked for threads. call: the runtime divides the range in its first two operands among them.
   parallel = 1 << 3,
   /// branch: the first edge is all but certain.
   likely = 1 << 4,
@@ -104,6 +104,8 @@ public:
   std::vector<Block> blocks;
   /// Compiled when first called, not with its caller.
   bool is_deferred = false;
+  /// It is the checked copy of a loop whose guard has failed.
+  bool is_fallback = false;
 
   [[nodiscard]] const ValueInfo& operator[](Value value) const { return values_[value.id]; }
   [[nodiscard]] Rep rep(Value value) const { return values_[value.id].rep; }

@@ -12,36 +12,59 @@
 namespace jitney::jit {
 namespace {
 
-bool run_deferred(Program* program, int64_t function, uint64_t* slots) {
-  Program::Entry entry = nullptr;
+/// Null, with the error pending, if it fails.
+Program::Entry compile_deferred(Program& program, int64_t function) {
   try {
-    entry = program->entry(function);
+    return program.entry(function);
   } catch (const std::exception& error) {
-    runtime::set_error("SystemError", cat("Jitney could not compile the checked copy of a loop: ", error.what()));
-    return false;
+    runtime::set_error("jitney.core.errors.InternalError", error.what());
+    return nullptr;
   }
-  return entry(slots);
+}
+
+bool run_deferred(Program* program, int64_t function, uint64_t* slots) {
+  const Program::Entry entry = compile_deferred(*program, function);
+  return entry && entry(slots);
 }
 JITNEY_NATIVE(run_deferred);
 
+bool run_deferred_in_parallel(Program* program, int64_t function, uint64_t* slots, size_t slot_count,
+                              const char* reductions, bool is_light) {
+  const Program::Entry entry = compile_deferred(*program, function);
+  return entry &&
+         runtime::run_in_parallel({entry, {slots, slot_count}, reductions, is_light, program->history(function)});
+}
+JITNEY_NATIVE(run_deferred_in_parallel);
+
 } // namespace
 
-Program::Entry Program::find(uint32_t function) const {
-  for (const Unit* unit = newest_.load(std::memory_order_acquire); unit; unit = unit->next)
-    if (unit->function == function) return reinterpret_cast<Entry>(unit->code.entry());
-  return nullptr;
+const Program::Unit* Program::find(uint32_t function) const {
+  const Unit* unit = newest_.load(std::memory_order_acquire);
+  while (unit && unit->function != function) unit = unit->next;
+  return unit;
 }
 
 Program::Entry Program::entry(uint32_t function) {
-  if (Entry ready = find(function)) return ready;
+  if (const Unit* ready = find(function)) return reinterpret_cast<Entry>(ready->code.entry());
   const std::scoped_lock lock(mutex_);
-  if (Entry ready = find(function)) return ready;
-  optimise(function);
-  const std::string object = compile(module_, function, Output::object);
-  units_.emplace_back(
-      new Unit{function, LoadedCode(object, [&](std::string_view symbol) { return resolve(symbol); }), newest_});
-  newest_.store(units_.back().get(), std::memory_order_release);
-  return find(function);
+  if (!find(function)) {
+    optimise(function);
+    const std::string object = compile(module_, function, Output::object);
+    units_.emplace_back(
+        new Unit{function, LoadedCode(object, [&](std::string_view symbol) { return resolve(symbol); }), newest_});
+    newest_.store(units_.back().get(), std::memory_order_release);
+  }
+  return reinterpret_cast<Entry>(find(function)->code.entry());
+}
+
+std::vector<std::pair<runtime::Location, std::string>> Program::parallel_notes() {
+  const std::scoped_lock lock(mutex_);
+  optimise(0);
+  std::vector<std::pair<runtime::Location, std::string>> notes;
+  for (const auto& [site, obstacle] : module_.parallel_notes)
+    if (const uint32_t place = module_.sites->sites[site].location; place != runtime::no_location)
+      notes.emplace_back(module_.sites->locations[place], obstacle);
+  return notes;
 }
 
 void Program::optimise(uint32_t root) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jit/backend.h"
+#include "runtime/parallel.h"
 
 #include <atomic>
 #include <mutex>
@@ -17,6 +18,10 @@ public:
 
   /// Compiles the function if that has not been done.
   Entry entry(uint32_t function = 0);
+  /// Of a function that `entry` has compiled.
+  runtime::LoopHistory& history(uint32_t function) { return find(function)->history; }
+  /// The place of each loop that asked for threads, and why it does not get them, if it does not.
+  std::vector<std::pair<runtime::Location, std::string>> parallel_notes();
   /// The first function and its callees, as our IR after all passes.
   std::string ir();
   /// The same, as LLVM's IR or as assembly.
@@ -27,10 +32,11 @@ private:
     uint32_t function;
     LoadedCode code;
     const Unit* next;
+    mutable runtime::LoopHistory history;
   };
 
   void optimise(uint32_t root);
-  [[nodiscard]] Entry find(uint32_t function) const;
+  [[nodiscard]] const Unit* find(uint32_t function) const;
   const void* resolve(std::string_view symbol);
 
   std::mutex mutex_;

@@ -56,7 +56,7 @@ public:
           keeps_checks[innermost] = true;
       }
     }
-    if (!function_.is_deferred) separate_owners();
+    if (!function_.is_fallback) separate_owners();
     for (Plan& plan : plans) {
       auto frees_its_loop = [&](const Instruction* instruction) {
         const uint32_t loop = loops_.forest.loop_of(instruction->block);
@@ -98,8 +98,8 @@ private:
     std::vector<uint32_t> nest;
     for (uint32_t loop = innermost; loop != no_node; loop = loops_.loops()[loop].parent) nest.push_back(loop);
     // A deferred copy runs because a guard failed: that of its outermost loop, perhaps for a check that seldom runs.
-    if (function_.is_deferred) nest.pop_back();
-    if (function_.is_deferred && !loops_.always_runs(at_.block, innermost)) return false;
+    if (function_.is_fallback) nest.pop_back();
+    if (function_.is_fallback && !loops_.always_runs(at_.block, innermost)) return false;
     for (auto loop = nest.rbegin(); loop != nest.rend(); ++loop) {
       loop_ = *loop;
       std::optional<Claim> claim = claim_for(instruction);

@@ -123,7 +123,7 @@ RegionCopy copy_region(const Function& source, std::span<const BlockId> region, 
 BlockId outline_copy(Module& module, Function& function, std::span<const BlockId> region) {
   Function& copy = module.functions.emplace_back();
   copy.name = function.name;
-  copy.is_deferred = true;
+  copy.is_deferred = copy.is_fallback = true;
   copy.add_block();
   for (Value parameter : function.blocks[region[0]].parameters) add_parameter_like(copy, 0, function[parameter]);
   const std::vector<Value> entering = copy.blocks[0].parameters;

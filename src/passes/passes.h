@@ -44,6 +44,13 @@ void move_arrays_to_stack(ir::Function& function);
 /// Removes the checks, wraps and comparisons whose outcome the ranges of their operands prove.
 void remove_proven_checks(ir::Function& function);
 
+/// Replaces a branch whose arms only compute a little by selects.
+void form_selects(ir::Function& function);
+
+/// Turns each outermost `parallel` loop whose iterations are independent into a parallel call of a deferred function,
+/// and notes why the others stay serial.
+void parallelise(ir::Module& module, ir::Function& function);
+
 /// Moves checks out of loops. A guard before a loop establishes that they will pass; if it fails, a deferred copy of
 /// the loop runs instead, with the checks in place.
 void guard_loops(ir::Module& module, ir::Function& function);

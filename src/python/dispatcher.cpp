@@ -263,6 +263,13 @@ void bind_dispatcher(nb::module_& module) {
                  found.append(nb::make_tuple(line, string_of(name), describe(type)));
                return found;
              }));
+  module.def("parallel_notes", translating([](Specialization& made) {
+               nb::list found;
+               for (const auto& [place, obstacle] : made.program->parallel_notes())
+                 found.append(
+                     nb::make_tuple(string_of(place.function->name), place.position.line, string_of(obstacle)));
+               return found;
+             }));
   module.def("show_ir", translating([](Specialization& made) { return made.program->ir(); }));
   module.def("show_llvm", translating([](Specialization& made) { return made.program->show(jit::Output::llvm); }));
   module.def("show_assembly",

@@ -6,6 +6,7 @@
 #include "python/errors.h"
 #include "python/submodules.h"
 #include "python/type_class.h"
+#include "runtime/parallel.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -21,7 +22,23 @@ std::string run_passes(const std::string& text, const std::vector<std::string>& 
   return print(module);
 }
 
+void bind_threads(nb::module_& module) {
+  using runtime::ThreadSettings;
+  nb::class_<ThreadSettings>(module, "ThreadSettings")
+      .def_rw("threads", &ThreadSettings::threads)
+      .def_rw("chunk_size", &ThreadSettings::chunk_size);
+  module.def("thread_settings", runtime::thread_settings, nb::rv_policy::reference);
+  module.def("set_thread_limit", runtime::set_thread_limit);
+  module.def("threading_layer", runtime::threading_layer);
+  runtime::set_without_gil([](void (*wait)(const void*), const void* context) {
+    const Gil gil;
+    const nb::gil_scoped_release pause;
+    wait(context);
+  });
+}
+
 void bind_core(nb::module_& module) {
+  bind_threads(module);
   bind_types(module);
   bind_dispatcher(module);
   module.def("set_processor", jit::set_processor);

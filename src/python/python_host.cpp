@@ -173,6 +173,10 @@ HostRef PythonHost::overload(Role role, const HostRef& callee, const std::string
   }
   const nb::object chosen =
       blaming_the_user([&] { return import_name("jitney.core.overloads.choose")(offered, described); });
+  // The body of a user's function that has overloads is for the interpreter alone.
+  if (chosen.is_none() && role == Role::function && name.find('.') == std::string::npos)
+    throw HostError(cat("no @overload of ", name, "() accepts (",
+                        join(arguments, ", ", [](const auto& each) { return describe(each.type); }), ")"));
   return overloads_[key] = chosen.is_none() ? HostRef{} : hold(chosen);
 }
 

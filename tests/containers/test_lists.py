@@ -107,7 +107,7 @@ def quicksort(items):
     if len(items) < 2:
         return items
     first, *rest = items
-    return quicksort([x for x in rest if x < first]) + [first] + quicksort([x for x in rest if x >= first])  # noqa: RUF005
+    return quicksort([x for x in rest if x < first]) + [first] + quicksort([x for x in rest if x >= first])
 
 
 def test_inference_crosses_calls():

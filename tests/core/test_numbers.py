@@ -112,9 +112,28 @@ def test_an_int_that_meets_a_float_keeps_its_digits_or_raises():
 
 @pytest.mark.parametrize(
     "expression",
-    ["-x", "+x", "abs(x)", "not x", "bool(x)", "int(x)", "float(x)", "complex(x)", "round(x)", "round(x, 1)", "round(x, -1)", "divmod(x, 3)",
-     "x.real, x.imag", "math.floor(x)", "math.ceil(x)", "math.trunc(x)", "math.isnan(x), math.isinf(x), math.isfinite(x)", "math.frexp(x)", "math.modf(x)"],
-)  # fmt: skip
+    [
+        "-x",
+        "+x",
+        "abs(x)",
+        "not x",
+        "bool(x)",
+        "int(x)",
+        "float(x)",
+        "complex(x)",
+        "round(x)",
+        "round(x, 1)",
+        "round(x, -1)",
+        "divmod(x, 3)",
+        "x.real, x.imag",
+        "math.floor(x)",
+        "math.ceil(x)",
+        "math.trunc(x)",
+        "math.isnan(x), math.isinf(x), math.isfinite(x)",
+        "math.frexp(x)",
+        "math.modf(x)",
+    ],
+)
 def test_functions_of_one_number(expression):
     values = [0, -7, 25, 35, True, 0.0, -0.0, 0.5, 1.5, -2.675, 15.0, 25.0, 1e15, math.inf, math.nan]
     agree(define(f"lambda x: ({expression})"), *((x,) for x in values))
@@ -124,7 +143,10 @@ def test_min_and_max_keep_the_first():
     agree(lambda a, b: (min(a, b), max(a, b), max(a, b, 0.5), min((a, b))), *pairs(FLOATS, FLOATS))
 
 
-REAL_FUNCTIONS = "acos asin atan atanh asinh cos cosh degrees erf erfc exp expm1 fabs gamma lgamma log log10 log1p log2 radians sin sinh sqrt tan tanh"
+REAL_FUNCTIONS = """
+    acos asin atan atanh asinh cos cosh degrees erf erfc exp expm1 fabs gamma lgamma log log10 log1p log2 radians sin
+    sinh sqrt tan tanh
+"""
 
 
 @pytest.mark.parametrize("name", REAL_FUNCTIONS.split())

@@ -39,7 +39,7 @@ void nest_loops(Emitter& e, Indexes shape, Layout layout, Shape& indexes, size_t
         indexes[axis] = index;
         nest_loops(e, shape, layout, indexes, depth + 1, body, flags);
       },
-      ir::bounded | (depth + 1 == shape.size() ? flags : 0));
+      ir::bounded | (depth == 0 && e.options().parallel ? ir::parallel : 0) | (depth + 1 == shape.size() ? flags : 0));
 }
 
 } // namespace

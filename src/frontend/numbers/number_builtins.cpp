@@ -45,7 +45,8 @@ Value round(Emitter& e, Args args) {
     return value.is(Kind::floating) ? float_to_int(e, e.emit(Op::rint, {value.leaf()})) : to_int(e, value);
   const ir::Value digits = as_index(e, args[1], "the number of digits");
   if (is_integral(value.type))
-    return call_library(e, "jitney.lib.builtins.round_integer", {{value, int_value(digits)}});
+    return call_library(e, "jitney.lib.builtins.round_integer",
+                        {{value.is(Kind::boolean) ? to_int(e, value) : value, int_value(digits)}});
   if (value.type->bits == 16) return call_library(e, "numpy.round", {{value, int_value(digits)}});
   const char* routine = value.type->origin == Origin::python ? "round_exactly"
                         : value.type->bits == 32             ? "round_scaled_float"
@@ -73,7 +74,13 @@ Value construct_scalar(Emitter& e, Args args) {
   const Value value = args[1].is(Kind::enumeration) ? args[1].items()[0] : args[1];
   if (class_name(value.type) == "str" && type->kind == Kind::boolean) return {type, {truth(e, value)}};
   if (class_name(value.type) == "str")
-    return fit_number(e, call_method(e, value, is_integral(type) ? "__int__" : type->kind == Kind::floating ? "__float__" : "__complex__", {}), type);
+    return fit_number(e,
+                      call_method(e, value,
+                                  is_integral(type)              ? "__int__"
+                                  : type->kind == Kind::floating ? "__float__"
+                                                                 : "__complex__",
+                                  {}),
+                      type);
   if (!is_number(value.type)) return call_library(e, "numpy.asarray", {{value, args[0]}});
   if (value.is(Kind::floating) && value.type->origin == Origin::python && !is_uint64(type))
     return fit_number(e, value, type);

@@ -187,7 +187,8 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
   Instruction twin = instruction;
   twin.flags &= ~exact;
   for (Value& operand : twin.operands) operand = spread(operand);
-  if (const auto sum = std::ranges::find(recurrences_, &instruction, &Recurrence::link); sum != recurrences_.end()) {
+  if (const auto sum = std::ranges::find(recurrences_, &instruction, &Recurrence::link);
+      sum != recurrences_.end() && sum->kind == Recurrence::Kind::ordered_sum) {
     const Value term = twin.operands[instruction.operands[0] == sum->variable ? 1 : 0];
     const Value terms =
         select(both(predicate_, tail_), twin.op == Op::fsub ? emit(Op::fneg, {term}) : term, real_like(term, -0.0));

@@ -11,8 +11,9 @@ using namespace ir;
 /// Follows a variable through the loop. What is computed from it, the chain, must serve nothing but its next value.
 class Chain {
 public:
-  Chain(const LoopAnalysis& loops, uint32_t loop, Value variable)
-      : loops_(loops), function_(loops.function), loop_(loop), variable_(variable) {}
+  Chain(const LoopAnalysis& loops, uint32_t loop, Value variable, Reordering reordering)
+      : loops_(loops), function_(loops.function), loop_(loop), variable_(variable),
+        in_any_order_(reordering == Reordering::any) {}
 
   std::optional<Recurrence> classify(Value initial) {
     for (size_t size = 0; size != members_.size();) {
@@ -23,7 +24,7 @@ public:
     for (BlockId block : loops_.loops()[loop_].nodes)
       for (const Edge& edge : function_.blocks[block].edges) examine(edge);
     if (!is_valid_ || operation_.empty()) return std::nullopt;
-    if (!is_ordered_) return Recurrence{Recurrence::Kind::reduction, variable_, initial, {}, operation_};
+    if (!is_ordered_) return Recurrence{Recurrence::Kind::reduction, variable_, initial, {}, operation_, links_[0]};
     if (links_.size() > 1 || operation_ != "fadd" || !loops_.loops()[loop_].innermost || members_.size() != 2)
       return std::nullopt;
     return Recurrence{Recurrence::Kind::ordered_sum, variable_, initial, {}, operation_, links_[0]};
@@ -55,9 +56,11 @@ private:
   }
 
   void note(std::string_view operation, const Instruction& link) {
-    is_valid_ &= operation_.empty() || operation_ == operation;
-    operation_ = operation;
-    links_.push_back(&link);
+    // Some additions to a Python int may have been shown not to overflow.
+    const bool is_stricter = operation.starts_with(operation_);
+    is_valid_ &= is_stricter || operation_.starts_with(operation);
+    if (is_stricter) operation_ = operation;
+    links_.insert(is_stricter ? links_.begin() : links_.end(), &link);
   }
 
   /// `x < best ? x : best`, or its mirror image.
@@ -66,7 +69,7 @@ private:
     const Value item = select.operands[1];
     const Value best = select.operands[2];
     const bool keeps_least = test && test->operands == std::vector{item, best};
-    is_valid_ &= test && (test->flags & allow_reassociation) && has(best) && !has(item) &&
+    is_valid_ &= test && (in_any_order_ || (test->flags & allow_reassociation)) && has(best) && !has(item) &&
                  (keeps_least || test->operands == std::vector{best, item});
     note(keeps_least ? "flt" : "fgt", select);
   }
@@ -82,6 +85,12 @@ private:
         is_valid_ &= uses == 2;
       return;
     case Op::flt: return;
+    case Op::add_checked:
+    case Op::sub_checked:
+    case Op::mul_checked:
+      is_valid_ &= in_any_order_ && uses == 1 && !(instruction.flags & is_unsigned) &&
+                   (instruction.op != Op::sub_checked || has(instruction.operands[0]));
+      return note(info(instruction.op == Op::mul_checked ? Op::mul_checked : Op::add_checked).name, instruction);
     case Op::sub:
     case Op::fsub: is_valid_ &= has(instruction.operands[0]); [[fallthrough]];
     case Op::add:
@@ -97,7 +106,7 @@ private:
     case Op::fmul:
       is_valid_ &= uses == 1 && function_.rep(instruction.result()) == function_.rep(variable_) &&
                    !is_test(instruction.operands[0]) && !is_test(instruction.operands[1]);
-      is_ordered_ |= is_float(function_.rep(variable_)) && !(instruction.flags & allow_reassociation);
+      is_ordered_ |= !in_any_order_ && is_float(function_.rep(variable_)) && !(instruction.flags & allow_reassociation);
       return note(info(instruction.op == Op::sub    ? Op::add
                        : instruction.op == Op::fsub ? Op::fadd
                                                     : instruction.op)
@@ -113,6 +122,7 @@ private:
   const Function& function_;
   uint32_t loop_;
   Value variable_;
+  bool in_any_order_;
   std::set<uint32_t> members_{variable_.id};
   std::vector<const Instruction*> links_;
   std::string_view operation_;
@@ -135,14 +145,24 @@ Value step_of(const LoopAnalysis& loops, uint32_t loop, Value variable) {
 
 } // namespace
 
-std::optional<std::vector<Recurrence>> find_recurrences(const LoopAnalysis& loops, uint32_t loop) {
+Value identity_of(Builder& builder, const Recurrence& recurrence) {
+  const std::string_view operation = recurrence.operation;
+  if (recurrence.kind == Recurrence::Kind::ordered_sum) return recurrence.initial;
+  if (operation == "fadd" || operation == "fmul")
+    return builder.real_like(recurrence.initial, operation == "fadd" ? -0.0 : 1.0);
+  if (operation.starts_with("add") || operation == "bit_xor") return builder.integer_like(recurrence.initial, 0);
+  return operation.starts_with("mul") ? builder.integer_like(recurrence.initial, 1) : recurrence.initial;
+}
+
+std::optional<std::vector<Recurrence>> find_recurrences(const LoopAnalysis& loops, uint32_t loop,
+                                                        Reordering reordering) {
   const BlockId header = loops.loops()[loop].header;
   std::vector<Recurrence> found;
   for (Value variable : loops.function.blocks[header].parameters) {
     const Value initial = loops.argument(loops.incoming(header)[0], variable);
     if (const Value step = step_of(loops, loop, variable))
       found.push_back({Recurrence::Kind::induction, variable, initial, step});
-    else if (const std::optional<Recurrence> reduction = Chain(loops, loop, variable).classify(initial))
+    else if (const std::optional<Recurrence> reduction = Chain(loops, loop, variable, reordering).classify(initial))
       found.push_back(*reduction);
     else
       return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/builder.h"
 #include "passes/loops.h"
 
 namespace jitney::passes {
@@ -11,7 +12,7 @@ struct Recurrence {
     induction,
     /// It only gathers a result with `operation`, in any order.
     reduction,
-    /// It is a sum of floats that has to be taken in order. `link` is the one addition.
+    /// It is a sum of floats that has to be taken in order.
     ordered_sum,
   };
 
@@ -21,10 +22,22 @@ struct Recurrence {
   ir::Value step;
   /// As ir::Op::reduce takes it.
   std::string_view operation;
+  /// An instruction that applies it: for an ordered sum, the only one.
   const ir::Instruction* link = nullptr;
 };
 
+/// What a reduction starts from, when its own initial value is folded in at the end or is harmless to repeat.
+ir::Value identity_of(ir::Builder& builder, const Recurrence& recurrence);
+
+enum class Reordering : uint8_t {
+  /// Only what the operations' flags allow.
+  as_flagged,
+  /// As in `prange`: floats and Python ints may be gathered in any order too.
+  any,
+};
+
 /// One for each parameter of the header; nothing if any of them depends on earlier iterations in another way.
-std::optional<std::vector<Recurrence>> find_recurrences(const LoopAnalysis& loops, uint32_t loop);
+std::optional<std::vector<Recurrence>> find_recurrences(const LoopAnalysis& loops, uint32_t loop,
+                                                        Reordering reordering = Reordering::as_flagged);
 
 } // namespace jitney::passes

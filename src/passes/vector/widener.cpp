@@ -30,17 +30,6 @@ Value Widener::add_parameter(BlockId block, Rep rep, bool is_vector) {
   return parameter;
 }
 
-/// What the lanes of an accumulator start from. The variable's own initial value is folded in at the end.
-Value Widener::identity_of(const Recurrence& recurrence) {
-  const std::string_view operation = recurrence.operation;
-  if (recurrence.kind == Recurrence::Kind::ordered_sum) return recurrence.initial;
-  if (operation == "fadd" || operation == "fmul")
-    return real_like(recurrence.initial, operation == "fadd" ? -0.0 : 1.0);
-  if (operation == "add" || operation == "bit_xor" || operation == "mul")
-    return integer_like(recurrence.initial, operation == "mul");
-  return recurrence.initial;
-}
-
 void Widener::leave_for_original(Value iterations_done, std::span<const Value> accumulators) {
   std::vector<Value> arguments;
   auto accumulator = accumulators.begin();
@@ -125,7 +114,7 @@ Widener::Outcome Widener::run() {
   const Value chunk = add_parameter(header, Rep::i64, false);
   std::vector<Value> identities;
   for (const Recurrence& each : recurrences_)
-    if (each.kind != Recurrence::Kind::induction) identities.push_back(identity_of(each));
+    if (each.kind != Recurrence::Kind::induction) identities.push_back(identity_of(*this, each));
   jump(header, with(identities, i64(0)));
   for (BlockId* exit : {&finished, &bail_out_}) {
     move_to(*exit = function().add_block());

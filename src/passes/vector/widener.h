@@ -107,7 +107,7 @@ private:
   void begin_inner_loop(uint32_t loop, const Arrival& entering, std::vector<ir::Value> extra);
   std::vector<ir::Value> next_round(uint32_t loop, const Arrival& arrival);
   ir::Value add_parameter(ir::BlockId block, ir::Rep rep, bool is_vector);
-  ir::Value identity_of(const Recurrence& recurrence);
+
   void leave_for_original(ir::Value iterations_done, std::span<const ir::Value> accumulators);
   void bail_out_if(ir::Value condition);
 

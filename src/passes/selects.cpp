@@ -1,0 +1,88 @@
+#include "ir/builder.h"
+#include "passes/loops.h"
+#include "passes/passes.h"
+
+#include <algorithm>
+
+namespace jitney::passes {
+namespace {
+
+using namespace ir;
+
+constexpr size_t most_speculated = 3;
+
+bool is_cheap(const Instruction& instruction) {
+  return instruction.effects() == pure && instruction.op != Op::math && instruction.op != Op::call_native &&
+         instruction.op != Op::fdiv && instruction.op != Op::sqrt && instruction.op != Op::owners_overlap;
+}
+
+/// Where an edge leads once a block that only it enters, and that computes very little, is passed.
+Edge look_through(const Function& function, const Adjacency& predecessors, const Edge& edge) {
+  const Block& arm = function.blocks[edge.target];
+  if (predecessors[edge.target].size() != 1 || !arm.parameters.empty() || arm.edges.size() != 1 ||
+      arm.instructions.size() > most_speculated + 1)
+    return edge;
+  const bool can_run_anyway = std::all_of(arm.instructions.begin(), arm.instructions.end() - 1,
+                                          [&](InstructionId id) { return is_cheap(function.instruction(id)); });
+  return can_run_anyway ? arm.edges[0] : edge;
+}
+
+bool flatten(Function& function, const Adjacency& predecessors, BlockId block) {
+  const Instruction& branch = function.terminator(block);
+  if (branch.op != Op::branch || (branch.flags & likely)) return false;
+  const std::vector<Edge> edges = function.blocks[block].edges;
+  Edge first = look_through(function, predecessors, edges[0]);
+  const Edge second = look_through(function, predecessors, edges[1]);
+  if (first.target != second.target || first.target <= block) return false;
+  size_t differing = 0;
+  for (size_t k = 0; k < first.arguments.size(); ++k)
+    if (first.arguments[k] != second.arguments[k])
+      differing += function.rep(first.arguments[k]) >= Rep::ptr ? most_speculated + 1 : 1;
+  if (differing > most_speculated) return false;
+
+  std::vector<InstructionId>& list = function.blocks[block].instructions;
+  for (const Edge& edge : edges) {
+    if (edge.target == first.target) continue;
+    std::vector<InstructionId>& arm = function.blocks[edge.target].instructions;
+    for (InstructionId id : std::span(arm).first(arm.size() - 1)) {
+      function.instruction(id).block = block;
+      // It may have been exact only on its own path.
+      function.instruction(id).flags &= ~exact;
+      list.insert(list.end() - 1, id);
+    }
+    arm.erase(arm.begin(), arm.end() - 1);
+  }
+  Builder builder(function, block);
+  for (size_t k = 0; k < first.arguments.size(); ++k)
+    first.arguments[k] = builder.select(branch.operands[0], first.arguments[k], second.arguments[k]);
+  builder.jump(first.target, first.arguments);
+  return true;
+}
+
+/// `a < b ? a : b` and the like.
+bool recognise_extreme(const Function& function, Instruction& select) {
+  const Instruction* test = select.op == Op::select ? function.definition(select.operands[0]) : nullptr;
+  if (!test || (test->op != Op::slt && test->op != Op::sle)) return false;
+  const std::vector<Value> arms{select.operands[1], select.operands[2]};
+  if (!std::ranges::is_permutation(arms, test->operands)) return false;
+  select.op = arms == test->operands ? Op::smin : Op::smax;
+  select.operands = arms;
+  return true;
+}
+
+} // namespace
+
+void form_selects(Function& function) {
+  for (bool changed = has_loops(function); changed;) {
+    changed = false;
+    const Adjacency predecessors = reversed(function.successors());
+    for (BlockId block = 0; block < function.blocks.size(); ++block) {
+      changed |= flatten(function, predecessors, block);
+      for (InstructionId id : function.blocks[block].instructions)
+        changed |= recognise_extreme(function, function.instruction(id));
+    }
+    if (changed) simplify(function);
+  }
+}
+
+} // namespace jitney::passes
