@@ -69,10 +69,29 @@ def _flow(options: argparse.Namespace) -> None:
     print(graph.dot() if options.dot else graph)
 
 
+def _add_cache(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("cache", help="show or clear the disk cache")
+    parser.add_argument("--clear", action="store_true", help="remove its entries")
+    parser.set_defaults(handler=_cache)
+
+
+def _cache(options: argparse.Namespace) -> None:
+    from pathlib import Path
+
+    from jitney.core import config
+
+    entries = list(Path(config.CACHE_DIR).glob("*.jitney"))
+    megabytes = sum(entry.stat().st_size for entry in entries) / 2**20
+    if options.clear:
+        for entry in entries:
+            entry.unlink(missing_ok=True)
+    print(f"{config.CACHE_DIR}: {'removed ' * options.clear}{len(entries)} entries, {megabytes:.1f} MiB")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="jitney", description="A JIT compiler for numerical Python.")
     commands = parser.add_subparsers(dest="command", required=True)
-    for add in (_add_run, _add_flow):
+    for add in (_add_run, _add_flow, _add_cache):
         add(commands)
     options = parser.parse_args(arguments)
     try:

@@ -24,6 +24,13 @@ CPU_NAME = _text("CPU_NAME")
 CPU_FEATURES = _text("CPU_FEATURES")
 
 
+_USER_CACHE = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+#: Where machine code is kept between runs.
+CACHE_DIR = os.path.abspath(_text("CACHE_DIR") or os.path.join(_USER_CACHE, "jitney", "objects"))
+#: About how large that may grow; 0 turns it off.
+CACHE_MEGABYTES = 256 if (_megabytes := _number("CACHE_MEGABYTES")) is None else max(_megabytes, 0)
+
+
 def _usable_cores() -> int:
     """Those that this process may run on, and has the time for under its container's quota."""
     cores = len(os.sched_getaffinity(0))

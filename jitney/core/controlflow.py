@@ -247,7 +247,7 @@ class CFGraph:
 
     def render_dot(self, filename: str = "numba_cfg.dot") -> Any:
         """Give a `graphviz.Digraph`. Needs the `graphviz` package."""
-        import graphviz  # type: ignore[import-not-found]
+        import graphviz
 
         picture = graphviz.Digraph(filename=filename)
         names = {node: str(index) for index, node in enumerate(self._edges)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 
 from jitney import _core
 from jitney.core import config
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _core.set_processor(config.CPU_NAME or "", config.CPU_FEATURES or "")
 _core.set_thread_limit(config.NUM_THREADS)
+_core.configure_cache(os.fsencode(config.CACHE_DIR if config.CACHE_MEGABYTES else ""), config.CACHE_MEGABYTES << 20)
 
 
 class Dispatcher(_core.Dispatcher):
@@ -81,6 +83,19 @@ class Dispatcher(_core.Dispatcher):
     @property
     def signatures(self) -> list[tuple[Type, ...]]:
         return [signature.args for signature in self.nopython_signatures]
+
+    @property
+    def stats(self) -> Any:
+        """`cache_hits` and `cache_misses` count, by signature, where machine code came from."""
+        from collections import Counter
+        from types import SimpleNamespace
+
+        from jitney.core.types import from_native
+
+        counts: dict[bool | None, Counter[Any]] = {True: Counter(), False: Counter(), None: Counter()}
+        for _, parameters in _core.specializations(self):
+            counts[_core.was_cached(self, parameters)][tuple(map(from_native, parameters))] += 1
+        return SimpleNamespace(cache_path=config.CACHE_DIR, cache_hits=counts[True], cache_misses=counts[False])
 
     def _inspect(self, show: Callable[..., Any], signature: Any) -> Any:
         from jitney.core.signatures import as_signature

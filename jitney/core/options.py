@@ -15,10 +15,9 @@ _FAST_MATH = {
 }
 _FAST_MATH["fast"] = sum(_FAST_MATH.values())
 _INLINING = {None: 0, "always": 1, "never": 2}
-_KNOWN = {"boundscheck", "error_model", "fastmath", "forceinline", "inline", "locals", "nogil", "parallel"}
+_KNOWN = {"boundscheck", "cache", "error_model", "fastmath", "forceinline", "inline", "locals", "nogil", "parallel"}
 #: These choose between ways that Numba has of doing the same thing.
 _WITHOUT_EFFECT = {
-    "cache",
     "debug",
     "forceobj",
     "looplift",
@@ -60,6 +59,7 @@ class Options:
         self.check_bounds = boundscheck is None or bool(boundscheck)
         self.parallel = bool(given.get("parallel"))
         self.nogil = bool(given.get("nogil"))
+        self.cache = bool(given.get("cache", True))
         self.inlining = _INLINING.get(inline, 0)
         self.locals = {}
         if given.get("locals"):

@@ -119,6 +119,17 @@ const passes::Machine& machine() {
   return found;
 }
 
+const std::string& processor_description() {
+  static const std::string& description = *[] {
+    std::unique_ptr<Generator> generator = generators().take();
+    auto* text = new std::string(
+        (generator->machine->getTargetCPU() + " " + generator->machine->getTargetFeatureString()).str());
+    generators().give_back(std::move(generator));
+    return text;
+  }();
+  return description;
+}
+
 void set_processor(std::string name, std::string features) {
   chosen_processor() = {std::move(name), std::move(features)};
 }

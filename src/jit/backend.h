@@ -17,6 +17,9 @@ std::string compile(const ir::Module& module, uint32_t root, Output output);
 /// What the passes need to know about the processor that code is made for.
 const passes::Machine& machine();
 
+/// Its name and features.
+const std::string& processor_description();
+
 /// Names the processor that code is made for, before the first compilation. Empty strings mean this machine's.
 void set_processor(std::string name, std::string features);
 

@@ -2,6 +2,7 @@
 
 #include "codegen/codegen.h"
 #include "ir/text.h"
+#include "jit/object_cache.h"
 #include "passes/passes.h"
 #include "runtime/natives.h"
 #include "runtime/vector_math.h"
@@ -44,14 +45,23 @@ const Program::Unit* Program::find(uint32_t function) const {
   return unit;
 }
 
+std::optional<bool> Program::was_cached() const {
+  const Unit* unit = find(0);
+  return unit ? std::optional(unit->was_cached) : std::nullopt;
+}
+
 Program::Entry Program::entry(uint32_t function) {
   if (const Unit* ready = find(function)) return reinterpret_cast<Entry>(ready->code.entry());
   const std::scoped_lock lock(mutex_);
   if (!find(function)) {
     optimise(function);
-    const std::string object = compile(module_, function, Output::object);
-    units_.emplace_back(
-        new Unit{function, LoadedCode(object, [&](std::string_view symbol) { return resolve(symbol); }), newest_});
+    const std::optional<CachedObject> entry =
+        uses_cache_ ? std::make_optional<CachedObject>(module_, function) : std::nullopt;
+    const std::optional<std::string> cached = entry ? entry->read() : std::nullopt;
+    const std::string object = cached ? *cached : compile(module_, function, Output::object);
+    if (entry && !cached) entry->write(object);
+    units_.emplace_back(new Unit{function, LoadedCode(object, [&](std::string_view symbol) { return resolve(symbol); }),
+                                 newest_, cached.has_value()});
     newest_.store(units_.back().get(), std::memory_order_release);
   }
   return reinterpret_cast<Entry>(find(function)->code.entry());

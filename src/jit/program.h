@@ -14,7 +14,10 @@ public:
   /// See codegen::entry_symbol.
   using Entry = bool (*)(uint64_t* slots);
 
-  explicit Program(ir::Module module) : module_(std::move(module)) {}
+  explicit Program(ir::Module module, bool uses_cache = true) : module_(std::move(module)), uses_cache_(uses_cache) {}
+
+  /// Whether the first function's machine code came from the disk cache. Nothing if there is none yet.
+  [[nodiscard]] std::optional<bool> was_cached() const;
 
   /// Compiles the function if that has not been done.
   Entry entry(uint32_t function = 0);
@@ -32,6 +35,7 @@ private:
     uint32_t function;
     LoadedCode code;
     const Unit* next;
+    bool was_cached;
     mutable runtime::LoopHistory history;
   };
 
@@ -41,6 +45,7 @@ private:
 
   std::mutex mutex_;
   ir::Module module_;
+  bool uses_cache_;
   std::vector<bool> optimised_;
   std::vector<std::unique_ptr<Unit>> units_;
   /// A list of the units that is read without the lock.

@@ -31,10 +31,11 @@ constexpr Pass pipeline[] = {
     {"hoist_fields", on_function<hoist_fields>},
     {"relax_low_bits", on_function<relax_low_bits>},
     {"count_while_loops", on_function<count_while_loops>},
+    // Before arrays move to the stack, where one that iterations share would look like one that each has to itself.
+    {"parallelise", [](ir::Module& module, ir::Function& function, const Machine&) { parallelise(module, function); }},
     {"unroll_short_loops", on_function<unroll_short_loops>},
     {"move_arrays_to_stack", on_function<move_arrays_to_stack>},
     {"remove_proven_checks", on_function<remove_proven_checks>},
-    {"parallelise", [](ir::Module& module, ir::Function& function, const Machine&) { parallelise(module, function); }},
     {"guard_loops", [](ir::Module& module, ir::Function& function, const Machine&) { guard_loops(module, function); }},
     {"form_selects", on_function<form_selects>},
     {"hoist_invariants", on_function<hoist_invariants>},

@@ -8,6 +8,7 @@
 #include "python/strings/literals.h"
 #include "support/text.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -270,6 +271,7 @@ void bind_dispatcher(nb::module_& module) {
                      nb::make_tuple(string_of(place.function->name), place.position.line, string_of(obstacle)));
                return found;
              }));
+  module.def("was_cached", translating([](Specialization& made) { return made.program->was_cached(); }));
   module.def("show_ir", translating([](Specialization& made) { return made.program->ir(); }));
   module.def("show_llvm", translating([](Specialization& made) { return made.program->show(jit::Output::llvm); }));
   module.def("show_assembly",

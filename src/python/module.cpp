@@ -1,6 +1,7 @@
 #include "ir/text.h"
 #include "ir/verifier.h"
 #include "jit/backend.h"
+#include "jit/object_cache.h"
 #include "passes/passes.h"
 #include "python/dispatcher.h"
 #include "python/errors.h"
@@ -41,6 +42,8 @@ void bind_core(nb::module_& module) {
   bind_threads(module);
   bind_types(module);
   bind_dispatcher(module);
+  module.def("configure_cache",
+             [](const nb::bytes& folder, uint64_t most_bytes) { jit::configure_cache(folder.c_str(), most_bytes); });
   module.def("set_processor", jit::set_processor);
   module.def("run_passes", run_passes,
              "Parses and verifies IR, runs the named passes on its first function, and prints it.");

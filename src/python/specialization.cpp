@@ -55,7 +55,8 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
     throw frontend::CompileError(cat("the arguments or the result have more than ", most_slots, " parts"),
                                  {"Use arrays.", {place}});
   annotations = std::move(compiler.annotations);
-  program = std::make_shared<jit::Program>(std::move(compiler.module()));
+  program = std::make_shared<jit::Program>(
+      std::move(compiler.module()), nb::cast<bool>(nb::getattr(dispatcher.attr("_options"), "cache", nb::bool_(true))));
 }
 
 PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil) {

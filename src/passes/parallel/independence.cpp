@@ -161,7 +161,14 @@ private:
     return part;
   }
 
+  [[nodiscard]] Value root_of(Value address) const {
+    while (const Instruction* offset = function_.definition(address, Op::offset)) address = offset->operands[0];
+    return address;
+  }
+
   void note(Value owner, Value address, bool writes, std::span<const Value> view = {}) {
+    if (writes && address && function_.is_constant(owner) && !loops_.is_defined_in(root_of(address), loop_))
+      result_.obstacle = "its iterations share working memory";
     for (Value origin : origins_of(loops_, owner, loop_)) {
       if (is_own(origin)) continue;
       if (writes && loops_.is_defined_in(origin, loop_))
