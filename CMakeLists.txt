@@ -62,14 +62,22 @@ target_link_libraries(_core PRIVATE jitney_compiler jitney_backend ${JITNEY_LLVM
 # NumPy's samplers for np.random.Generator.
 target_link_libraries(_core PRIVATE ${Python_NumPy_INCLUDE_DIRS}/../../random/lib/libnpyrandom.a)
 # Only the module's entry point is exported, so that our LLVM and another one can share a process.
-target_link_options(_core PRIVATE LINKER:--gc-sections LINKER:--as-needed
+target_link_options(_core PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--strip-debug
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 # Every import pays for LLVM's static constructors and relocations, so keep both compact.
 target_link_options(_core PRIVATE LINKER:-T,${PROJECT_SOURCE_DIR}/cmake/startup.ld)
 set_property(TARGET _core APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/startup.ld)
+# With lld, the functions that a compilation runs lie together too, which halves the memory that it touches.
+include(CheckLinkerFlag)
+set(function_order LINKER:--symbol-ordering-file=${PROJECT_SOURCE_DIR}/cmake/hot-functions.txt,--no-warn-symbol-ordering)
+separate_arguments(module_flags NATIVE_COMMAND "${CMAKE_MODULE_LINKER_FLAGS}")
+check_linker_flag(C "${module_flags};${function_order}" JITNEY_ORDERS_FUNCTIONS)
+if(JITNEY_ORDERS_FUNCTIONS)
+  target_link_options(_core PRIVATE ${function_order})
+  set_property(TARGET _core APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/hot-functions.txt)
+endif()
 include(CheckCSourceRuns)
 # Packed relocations need both a recent linker and glibc 2.36.
-separate_arguments(module_flags NATIVE_COMMAND "${CMAKE_MODULE_LINKER_FLAGS}")
 set(CMAKE_REQUIRED_LINK_OPTIONS ${module_flags} -pie LINKER:--fatal-warnings,-z,pack-relative-relocs)
 check_c_source_runs("int main(void) { return 0; }" JITNEY_PACKS_RELOCATIONS)
 target_link_options(_core PRIVATE $<$<BOOL:${JITNEY_PACKS_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)

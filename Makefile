@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 GROUP ?= dev
+STRIP ?= true
 VERSIONS ?= 3.10 3.11 3.12 3.13 3.14 3.15
 BIN := $(VENV)/bin
 
@@ -16,7 +17,8 @@ export CCACHE_NOHASHDIR := 1
 .PHONY: build demo test test-versions bench lint format golden clean
 
 build: $(VENV)/.$(GROUP)
-	$(BIN)/pip install --quiet --no-build-isolation --no-deps --editable . --config-settings=build-dir=build/$(notdir $(VENV))
+	$(BIN)/pip install --quiet --no-build-isolation --no-deps --editable . --config-settings=build-dir=build/$(notdir $(VENV)) \
+	  --config-settings=install.strip=$(STRIP)
 
 $(VENV)/.$(GROUP): pyproject.toml tools/install-packages
 	tools/install-packages

@@ -110,9 +110,25 @@ llvm::Value* Lowering::lower_vector_access(const ir::Instruction& instruction) {
   const llvm::Align unaligned(1);
   const Rep rep = function_.rep(instruction.results.empty() ? instruction.operands[2] : instruction.result());
   auto* items = llvm::FixedVectorType::get(rep == Rep::i1 ? builder_.getInt8Ty() : type(rep), lanes);
+  const ir::Instruction* spaced = is_packed ? nullptr : function_.definition(instruction.operands[0], Op::offset);
+  const bool goes_one_by_one = spaced && function_.as_integer(instruction.operands.back()) == 1 &&
+                               function_.definition(spaced->operands[1], Op::lane_numbers) &&
+                               function_[spaced->operands[0]].lanes == 1;
+  auto address_of = [&](unsigned lane) {
+    return builder_.CreatePtrAdd(get(spaced->operands[0]),
+                                 builder_.CreateMul(get(spaced->operands[2]), builder_.getInt64(lane)));
+  };
+  if (goes_one_by_one && !instruction.results.empty()) {
+    llvm::Value* loaded = llvm::PoisonValue::get(items);
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      loaded = builder_.CreateInsertElement(loaded, load(rep, address_of(lane)), lane);
+    return rep == Rep::i1 ? builder_.CreateIsNotNull(loaded) : loaded;
+  }
   if (instruction.results.empty()) {
     llvm::Value* value = builder_.CreateZExtOrBitCast(get(instruction.operands[2], lanes), items);
-    if (is_whole)
+    if (goes_one_by_one)
+      for (unsigned lane = 0; lane < lanes; ++lane) store(builder_.CreateExtractElement(value, lane), address_of(lane));
+    else if (is_whole)
       builder_.CreateAlignedStore(value, address, unaligned);
     else if (is_packed)
       builder_.CreateMaskedStore(value, address, unaligned, mask);

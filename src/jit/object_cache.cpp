@@ -10,6 +10,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
 #include <dlfcn.h>
@@ -96,9 +97,11 @@ void CachedObject::write(const std::string& object) const {
   if (key_.empty() || fs::create_directories(settings().folder, true, fs::owner_all) ||
       fs::createUniqueFile(pattern, descriptor, unfinished, fs::OF_None, fs::owner_read | fs::owner_write))
     return;
-  const std::string content = digest_of(key_ + object) + object;
-  const bool is_whole = ::write(descriptor, content.data(), content.size()) == std::ssize(content);
-  if (close(descriptor) != 0 || !is_whole || fs::rename(unfinished, path)) unlink(unfinished.c_str());
+  llvm::raw_fd_ostream file(descriptor, true);
+  file << digest_of(key_ + object) << object;
+  file.close();
+  if (file.has_error() || fs::rename(unfinished, path)) unlink(unfinished.c_str());
+  file.clear_error();
   if (llvm::sys::Process::GetRandomNumber() % writes_per_trim == 0) trim();
 }
 

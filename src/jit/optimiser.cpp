@@ -5,8 +5,6 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 
-#include <cstdlib>
-
 namespace jitney::jit {
 namespace {
 
@@ -53,8 +51,8 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.crossRegisterProxies(loops, functions, components, modules);
   for (const auto& [function, pipeline] : work) {
     llvm::FunctionPassManager passes;
-    const char* experiment = std::getenv("JITNEY_PIPELINE");
-    llvm::cantFail(builder.parsePassPipeline(passes, experiment ? experiment : pipeline));
+
+    llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
     passes.run(*function, functions);
   }
 }

@@ -73,7 +73,12 @@ public:
   }
 
 private:
-  /// Both are safe ahead of the loop only if no check can come before them.
+  [[nodiscard]] bool may_guard_an_address(const Instruction& instruction) const {
+    const bool tests_divisor = instruction.op == Op::check && function_.definition(instruction.operands[0], Op::fne);
+    return (instruction.effects() & raises) && instruction.op != Op::poll && !tests_divisor;
+  }
+
+  /// An access is safe ahead of the loop only if nothing that comes before it can rule it out.
   [[nodiscard]] bool runs_first(const Instruction& access) const {
     if (!loops_.always_runs(access.block, loop_) || loops_.forest.loop_of(access.block) != loop_) return false;
     bool reached = false;
@@ -84,7 +89,7 @@ private:
                           std::ranges::any_of(function_.blocks[instruction.block].edges, [&](const Edge& edge) {
                             return !loops_.forest.contains(loop_, edge.target);
                           });
-      is_safe &= reached || (!leaves && !((instruction.effects() & raises) && instruction.op != Op::poll));
+      is_safe &= reached || (!leaves && !may_guard_an_address(instruction));
     });
     return is_safe;
   }
@@ -142,9 +147,14 @@ private:
           edge.arguments.push_back(incoming.from == loops_.preheader(loop_) ? first : store.instruction->operands[2]);
     replace_by(function_, function_.instruction(function_[load.instruction->result()].owner), current);
     // If it can stop early, every store must still happen, but none is waited for.
-    if (can_stop_early()) return;
-    std::erase_if(function_.blocks[store.instruction->block].instructions,
-                  [&](InstructionId id) { return &function_.instruction(id) == store.instruction; });
+    if (!loops_.has_one_exit(loop_)) return;
+    std::vector<InstructionId>& list = function_.blocks[store.instruction->block].instructions;
+    const auto in_loop =
+        std::ranges::find_if(list, [&](InstructionId id) { return &function_.instruction(id) == store.instruction; });
+    if (can_stop_early())
+      function_.instruction(*in_loop).flags |= remainder;
+    else
+      list.erase(in_loop);
     sunk.push_back({.op = Op::store_lanes,
                     .operands = {store.address, store.owner, current, is_entered()},
                     .immediate = 1,

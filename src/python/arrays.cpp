@@ -24,7 +24,7 @@ PyArrayObject* as_array(nb::handle object) { return reinterpret_cast<PyArrayObje
 
 /// Lends a NumPy array's memory to compiled code. Its `context` is the array, and `data` and `size` span its items.
 void destroy_lender(Managed* lender) {
-  release_anywhere(static_cast<PyObject*>(lender->context));
+  if (lender->context) release_anywhere(static_cast<PyObject*>(lender->context));
   delete lender;
 }
 
@@ -174,6 +174,12 @@ void unbox_array(nb::handle object, const TypeInfo& type, uint64_t* slots) {
   lender->size = high - low;
   slots[0] = reinterpret_cast<uint64_t>(lender);
   slots[1] = reinterpret_cast<uint64_t>(PyArray_DATA(array));
+}
+
+void release_with_gil(Managed* object) {
+  if (object && object->destroy == destroy_lender && object->references.load(std::memory_order_acquire) == 1)
+    nb::handle(static_cast<PyObject*>(std::exchange(object->context, nullptr))).dec_ref();
+  runtime::release(object);
 }
 
 nb::object box_array(const TypeInfo& type, const uint64_t* slots) {

@@ -2,6 +2,7 @@
 
 #include "frontend/type.h"
 #include "python/objects.h"
+#include "runtime/memory.h"
 
 namespace jitney::python {
 
@@ -25,6 +26,8 @@ Type array_type_of(nb::handle array);
 /// False says only that the slow way must decide.
 bool is_plainly_array_of(PyObject* object, const TypeInfo& type);
 void unbox_array(nb::handle array, const TypeInfo& type, uint64_t* slots);
+/// As runtime::release, but quicker for the owner of an unboxed array.
+void release_with_gil(runtime::Managed* object);
 nb::object box_array(const TypeInfo& type, const uint64_t* slots);
 
 /// A read-only array that later changes to the original do not reach, unless it is too large to be worth copying.

@@ -27,8 +27,10 @@ struct State {
   size_t positional_only = 0;
   bool has_star_args = false;
   bool releases_gil = false;
-  /// A call holds its own, as `recompile` may clear the list while it runs.
+
   std::vector<std::shared_ptr<Specialization>> specializations;
+  /// Those that `recompile` replaced. One of them may still be running.
+  std::vector<std::shared_ptr<Specialization>> retired;
 };
 
 struct Dispatcher {
@@ -97,10 +99,10 @@ std::shared_ptr<Specialization> specialize_for(nb::handle self, std::span<PyObje
 }
 
 PyObject* dispatch(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
+  PyObject* returned = nullptr;
+  // By index, as testing a type may run Python code that adds another.
   for (size_t k = 0; k < state.specializations.size(); ++k)
-    if (const std::shared_ptr<Specialization> candidate = state.specializations[k];
-        candidate->accepts(arguments.data()))
-      return candidate->call(arguments.data(), state.releases_gil);
+    if (state.specializations[k]->try_call(arguments.data(), state.releases_gil, returned)) return returned;
   return specialize_for(self, arguments)->call(arguments.data(), state.releases_gil);
 }
 
@@ -250,7 +252,10 @@ void bind_dispatcher(nb::module_& module) {
   module.attr("Dispatcher") = made;
 
   module.def("initialise_dispatcher", initialise);
-  module.def("forget_specializations", [](nb::handle self) { state_of(self).specializations.clear(); });
+  module.def("forget_specializations", [](nb::handle self) {
+    State& state = state_of(self);
+    for (auto& each : std::exchange(state.specializations, {})) state.retired.push_back(std::move(each));
+  });
   module.def("specializations", [](nb::handle self) {
     nb::list found;
     for (const auto& each : state_of(self).specializations)

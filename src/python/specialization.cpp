@@ -1,17 +1,21 @@
 #include "python/specialization.h"
 
+#include "python/arrays.h"
 #include "python/containers/reflection.h"
 #include "python/errors.h"
 #include "python/python_host.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <alloca.h>
+#include <bit>
 
 namespace jitney::python {
 namespace {
 
 /// Slots live on the stack.
 constexpr size_t most_slots = 16384;
+constexpr size_t plain_slots = 64;
 
 /// Releases the arguments that have been unboxed. The call overwrites their slots, so it keeps a list of its own.
 struct Arguments {
@@ -19,7 +23,7 @@ struct Arguments {
   size_t count = 0;
 
   ~Arguments() {
-    while (count > 0) runtime::release(references[--count]);
+    while (count > 0) release_with_gil(references[--count]);
   }
 };
 
@@ -55,8 +59,65 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
     throw frontend::CompileError(cat("the arguments or the result have more than ", most_slots, " parts"),
                                  {"Use arrays.", {place}});
   annotations = std::move(compiler.annotations);
+  std::vector<Shortcut> shortcuts(accepted_.size());
+  std::ranges::transform(accepted_, shortcuts.begin(), shortcut_for);
+  if (!has_containers_ && accepted_ == parameters && std::ranges::count(shortcuts, Shortcut::none) == 0 &&
+      std::max(argument_slots_, result->leaves.size()) <= plain_slots)
+    shortcuts_ = std::move(shortcuts);
+  result_shortcut_ = result == frontend::types::float64() ? Shortcut::real : shortcut_for(result);
   program = std::make_shared<jit::Program>(
       std::move(compiler.module()), nb::cast<bool>(nb::getattr(dispatcher.attr("_options"), "cache", nb::bool_(true))));
+}
+
+Specialization::Shortcut Specialization::shortcut_for(const Type& type) {
+  if (type == frontend::types::python_float()) return Shortcut::real;
+  if (type == frontend::types::python_int()) return Shortcut::integer;
+  return type->kind == frontend::Kind::array && !type->items[0]->family ? Shortcut::array : Shortcut::none;
+}
+
+bool Specialization::try_call(PyObject* const* arguments, bool releases_gil, PyObject*& returned) {
+  if (shortcuts_ && entry_ && !releases_gil && try_plain_call(arguments, returned)) return true;
+  for (size_t k = 0; k < parameters.size(); ++k)
+    if (!has_type(arguments[k], parameters[k])) return false;
+  returned = call(arguments, releases_gil);
+  return true;
+}
+
+/// Tests and unboxes Python's own numbers and plain arrays in one pass.
+bool Specialization::try_plain_call(PyObject* const* arguments, PyObject*& returned) {
+  uint64_t slots[plain_slots];
+  runtime::Managed* lenders[plain_slots / 2];
+  Arguments held{lenders};
+  uint64_t* next = slots;
+  for (size_t k = 0; Shortcut shortcut : *shortcuts_) {
+    PyObject* argument = arguments[k];
+    const TypeInfo& type = *parameters[k++];
+    int overflow = 0;
+    if (shortcut == Shortcut::real && PyFloat_CheckExact(argument)) {
+      *next++ = std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(argument));
+    } else if (shortcut == Shortcut::integer && PyLong_CheckExact(argument)) {
+      *next++ = PyLong_AsLongLongAndOverflow(argument, &overflow);
+      if (overflow != 0) return false;
+    } else if (shortcut == Shortcut::array && is_plainly_array_of(argument, type)) {
+      unbox_array(argument, type, next);
+      lenders[held.count++] = reinterpret_cast<runtime::Managed*>(*next);
+      next += type.leaves.size();
+    } else {
+      return false;
+    }
+  }
+  if (!entry_(slots)) {
+    raise_pending_error();
+    returned = nullptr;
+  } else if (result_shortcut_ == Shortcut::real) {
+    returned = PyFloat_FromDouble(std::bit_cast<double>(slots[0]));
+  } else if (result_shortcut_ == Shortcut::integer) {
+    returned = PyLong_FromLongLong(static_cast<int64_t>(slots[0]));
+  } else {
+    const Result whole{result, slots};
+    returned = box(result, slots).release().ptr();
+  }
+  return true;
 }
 
 PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil) {

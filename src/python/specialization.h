@@ -20,21 +20,24 @@ public:
   /// Its generators may outlive it.
   std::shared_ptr<jit::Program> program;
 
-  [[nodiscard]] bool accepts(PyObject* const* arguments) const {
-    for (const Type& type : parameters)
-      if (!has_type(*arguments++, type)) return false;
-    return true;
-  }
-
-  /// Null, with the Python exception set, if the function raised.
+  /// Calls it if the arguments have its types. The result is null, with the Python exception set, if it raised.
+  bool try_call(PyObject* const* arguments, bool releases_gil, PyObject*& returned);
   PyObject* call(PyObject* const* arguments, bool releases_gil);
 
 private:
+  /// The parameters and results that need no look at their Type.
+  enum class Shortcut : uint8_t { none, real, integer, array };
+
+  static Shortcut shortcut_for(const Type& type);
+  bool try_plain_call(PyObject* const* arguments, PyObject*& returned);
   PyObject* call(PyObject* const* arguments, bool releases_gil, Reflection* reflection);
 
   /// What the arguments are unboxed as: containers may need wider items than they come with.
   std::vector<Type> accepted_;
   bool has_containers_ = false;
+  /// For each parameter, if all have one.
+  std::optional<std::vector<Shortcut>> shortcuts_;
+  Shortcut result_shortcut_ = Shortcut::none;
   jit::Program::Entry entry_ = nullptr;
   size_t argument_slots_ = 0;
   /// Which of the arguments' slots hold references.

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from agreement import agree, define
 
+from jitney import njit
+
 RNG = np.random.default_rng(0)
 X, M = RNG.random(50), RNG.random((21, 21))
 
@@ -59,6 +61,24 @@ def test_narrow_integers_keep_their_results():
         return out
 
     agree(blend, tuple(RNG.integers(0, 256, (2, 999)).astype(np.uint8)))
+
+
+def test_the_greatest_float_is_the_first_of_its_equals():
+    for position in range(0, 40, 3):
+        x = np.full(50, -1.0)
+        x[position], x[position + 1 : position + 9], x[45] = -0.0, 0.0, math.nan
+        text = optimised("t = -9.0\nfor v in x: t = max(t, v)\nout[0] = math.copysign(1, t)", x, M)
+    assert "reduce" in text
+
+
+def test_accumulating_into_an_item_beside_a_check():
+    source = "for i in range(len(m)):\n for j in range(len(m)): out[i] += 1 / float(m[j, 0] - x[i])"
+    assert re.search(r" x\d+ = fdiv", optimised(source))
+    with pytest.raises(ZeroDivisionError):
+        njit(define(f"def f(x, m, out):\n {source.replace(chr(10), chr(10) + ' ')}"))(
+            np.r_[X[:9], M[5, 0], X], M, out := np.zeros(50)
+        )
+    assert out[9] == sum(1 / (M[:5, 0] - M[5, 0])) and out[8] != 0 == out[10]
 
 
 def test_sums_keep_their_order_unless_fastmath_is_on():

@@ -126,6 +126,7 @@ class Program:
                 f"s {self.pick('+=', '-=', '^=')} {self.integer(1)}",
                 f"s = max(s, {self.integer(1)})",
                 f"r += {self.real(2)}",
+                f"r = {self.pick('min', 'max')}(r, {self.real(1)})",
                 "c += 1",
             )
         ]

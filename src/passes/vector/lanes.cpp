@@ -80,6 +80,8 @@ void Widener::define(Value original, Lanes lanes) {
 }
 
 void Widener::widen(const Instruction& instruction) {
+  // Such a store is repeated after its loop, and matters only to errors, which the twin leaves to the original.
+  if (instruction.op == Op::store && (instruction.flags & remainder)) return;
   if (instruction.op == Op::poll) {
     emit(instruction);
   } else if (const std::optional<Access> access = access_of(function(), instruction)) {
@@ -217,6 +219,8 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
       machine_.vector_bytes /
       std::max(byte_size(result), twin.operands.empty() ? 1 : byte_size(rep(twin.operands.back())));
   const Cost cost = cost_of(twin, result, per_register, has_constant_divisor);
+  // A scalar loop waits for each addition to a sum before the next.
+  if (twin.op == Op::fadd && weight_ > 1 && !function().definition(instruction.operands[0])) charge(3, 0);
   charge(cost.scalar, is_scalar || mostly_linear_.contains(instruction.result().id)
                           ? cost.scalar
                           : cost.vector * std::max(1U, choices_.lanes / per_register));
@@ -265,8 +269,11 @@ Value Widener::access_lanes(const Access& access, const Lanes& address, Value ma
   const bool is_packed = address.step && function().as_integer(address.step) == byte_size(access.rep);
   const double registers = std::max(1.0, 1.0 * choices_.lanes * byte_size(access.rep) / machine_.vector_bytes);
   const bool is_cheap = machine_.has_masks || function().is_constant(mask);
-  charge(0, frequency * (is_packed ? registers * (is_cheap ? 1 : 8) : (access.is_store ? 8.0 : 5.0) * choices_.lanes));
-  if (byte_size(access.rep) < 4 && !(is_packed && is_cheap)) outcome_ = Outcome::impossible;
+  const bool goes_one_by_one = !is_packed && address.step && function().is_constant(mask);
+  const double each_lane = goes_one_by_one ? 2.0 : access.is_store ? 8.0 : 5.0;
+  charge(0, frequency * (is_packed ? registers * (is_cheap ? 1 : 8) : each_lane * choices_.lanes));
+  report.has_strided_access |= !is_packed && address.step;
+  if (byte_size(access.rep) < 4 && !(is_packed && is_cheap) && !goes_one_by_one) charge(0, 20.0 * choices_.lanes);
   report.widest_item = std::max(report.widest_item, byte_size(access.rep));
   std::vector<Value> operands{is_packed ? address.value : spread(address), access.owner, mask};
   if (!access.is_store) return vector_op(is_packed ? Op::load_lanes : Op::gather, std::move(operands), access.rep);

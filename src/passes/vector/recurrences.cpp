@@ -24,7 +24,8 @@ public:
     for (BlockId block : loops_.loops()[loop_].nodes)
       for (const Edge& edge : function_.blocks[block].edges) examine(edge);
     if (!is_valid_ || operation_.empty()) return std::nullopt;
-    if (!is_ordered_) return Recurrence{Recurrence::Kind::reduction, variable_, initial, {}, operation_, links_[0]};
+    if (!is_ordered_)
+      return Recurrence{Recurrence::Kind::reduction, variable_, initial, {}, operation_, links_[0], keeps_first_};
     if (links_.size() > 1 || operation_ != "fadd" || !loops_.loops()[loop_].innermost || members_.size() != 2)
       return std::nullopt;
     return Recurrence{Recurrence::Kind::ordered_sum, variable_, initial, {}, operation_, links_[0]};
@@ -69,8 +70,8 @@ private:
     const Value item = select.operands[1];
     const Value best = select.operands[2];
     const bool keeps_least = test && test->operands == std::vector{item, best};
-    is_valid_ &= test && (in_any_order_ || (test->flags & allow_reassociation)) && has(best) && !has(item) &&
-                 (keeps_least || test->operands == std::vector{best, item});
+    keeps_first_ |= test && !(test->flags & allow_reassociation);
+    is_valid_ &= test && has(best) && !has(item) && (keeps_least || test->operands == std::vector{best, item});
     note(keeps_least ? "flt" : "fgt", select);
   }
 
@@ -128,6 +129,7 @@ private:
   std::string_view operation_;
   bool is_valid_ = true;
   bool is_ordered_ = false;
+  bool keeps_first_ = false;
 };
 
 /// What every way round the loop adds to the variable, if that is always the same.

@@ -24,6 +24,8 @@ struct Recurrence {
   std::string_view operation;
   /// An instruction that applies it: for an ordered sum, the only one.
   const ir::Instruction* link = nullptr;
+  /// It is the least or greatest of some floats, and of equal ones must be the first.
+  bool keeps_first = false;
 };
 
 /// What a reduction starts from, when its own initial value is folded in at the end or is harmless to repeat.

@@ -19,6 +19,7 @@ constexpr size_t most_instructions = 1500;
 struct Twin {
   uint32_t loop;
   BlockId entry;
+  BlockId first_block;
   BlockId finished;
   /// Nothing is left for the original loop when the twin finishes.
   bool is_complete;
@@ -119,7 +120,12 @@ private:
         if (machine_.has_masks && is_bound_by_memory(loop, widener, choices.lanes)) choices.tail = Tail::one_masked;
         continue;
       }
-      if (report.vector_cost * least_gain > report.scalar_cost * choices.lanes) break;
+      if (report.vector_cost * least_gain > report.scalar_cost * choices.lanes) {
+        // Without a mask, evenly spaced items can be moved one by one, which is cheaper than a gather.
+        if (!report.has_strided_access || std::exchange(choices.tail, Tail::left_over) == Tail::left_over) break;
+        choices.lanes = std::min(choices.lanes, 8U);
+        continue;
+      }
       // Lanes past an exit read on, which is safe only in a loop that walks memory that is known to be there.
       if (report.ends_early && !(function_.terminator(loops_.loops()[loop].header).flags & bounded) &&
           !widener.steps.empty())
@@ -143,6 +149,7 @@ private:
       builder.terminate(Op::branch, {harmless}, {{widener.entry}, original});
     return Twin{loop,
                 builder.block(),
+                widener.entry,
                 widener.finished,
                 choices.tail != Tail::left_over,
                 function_.is_constant(harmless) && !widener.report.ends_early && widener.report.can_bail_out,
@@ -161,9 +168,8 @@ private:
         argument = finishing.arguments[variable - variables.begin()];
     finishing = std::move(exit);
     if (!twin.is_rarely_needed) return;
-    const BlockId block_count = function_.blocks.size();
     const BlockId caller = outline_copy(module, function_, loop.nodes);
-    for (BlockId block = twin.finished; block < block_count; ++block)
+    for (BlockId block = twin.first_block; block < twin.entry; ++block)
       for (Edge& edge : function_.blocks[block].edges)
         if (edge.target == loop.header) edge.target = caller;
   }

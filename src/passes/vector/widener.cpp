@@ -48,6 +48,22 @@ void Widener::leave_for_original(Value iterations_done, std::span<const Value> a
   jump(loops_.loops()[loop_].header, std::move(arguments));
 }
 
+/// Equal floats are interchangeable, except for the two zeros. If lanes hold both, only the original loop can tell
+/// which came first.
+void Widener::start_over_if_ambiguous(std::span<const Value> accumulators) {
+  for (auto accumulator = accumulators.begin(); const Recurrence& each : recurrences_) {
+    if (each.kind == Recurrence::Kind::induction) continue;
+    const Value lanes = *accumulator++;
+    if (!each.keeps_first) continue;
+    auto holds = [&](double zero) { return vector_op(Op::any_lane, {eq(lanes, real_like(lanes, zero))}, Rep::i1); };
+    const BlockId onward = function().add_block();
+    terminate(Op::branch, {negate(both(holds(0.0), holds(-0.0)))},
+              {{onward}, function().blocks[loops_.preheader(loop_)].edges[0]}, likely);
+    move_to(onward);
+    report.can_bail_out = report.can_start_over = true;
+  }
+}
+
 std::vector<Value> Widener::add_accumulators(BlockId block) {
   std::vector<Value> accumulators;
   for (const Recurrence& each : recurrences_)
@@ -80,6 +96,7 @@ std::vector<Value> Widener::widen_chunk(Value done, Value left, std::vector<Valu
     predicate_ = store.predicate;
     widen_access(*store.instruction);
   }
+  if (has_stored_ && report.can_start_over) outcome_ = Outcome::impossible;
   const Arrival next = merge(original);
   auto accumulator = accumulators.begin();
   for (size_t k = 0; k < recurrences_.size(); ++k) {
@@ -116,10 +133,13 @@ Widener::Outcome Widener::run() {
   for (const Recurrence& each : recurrences_)
     if (each.kind != Recurrence::Kind::induction) identities.push_back(identity_of(*this, each));
   jump(header, with(identities, i64(0)));
-  for (BlockId* exit : {&finished, &bail_out_}) {
+  for (BlockId* exit : {&bail_out_, &finish_}) {
     move_to(*exit = function().add_block());
     const std::vector<Value> so_far = add_accumulators(*exit);
-    leave_for_original(add_parameter(*exit, Rep::i64, false), so_far);
+    const Value iterations_done = add_parameter(*exit, Rep::i64, false);
+    start_over_if_ambiguous(so_far);
+    leave_for_original(iterations_done, so_far);
+    finished = block();
   }
 
   move_to(header);
@@ -132,15 +152,15 @@ Widener::Outcome Widener::run() {
   jump(header, with(next, emit(Op::add, {chunk, i64(1)}, exact)));
   move_to(after);
   if (choices_.tail != Tail::one_masked || outcome_ != Outcome::done) {
-    jump(finished, with(accumulators, in_chunks));
+    jump(finish_, with(accumulators, in_chunks));
     return outcome_;
   }
 
   const Report of_main_loop = report;
   const BlockId last = function().add_block();
-  terminate(Op::branch, {less(in_chunks, total)}, {{last}, {finished, with(accumulators, total)}});
+  terminate(Op::branch, {less(in_chunks, total)}, {{last}, {finish_, with(accumulators, total)}});
   move_to(last);
-  jump(finished, with(widen_chunk(in_chunks, sub(total, in_chunks), accumulators), total));
+  jump(finish_, with(widen_chunk(in_chunks, sub(total, in_chunks), accumulators), total));
   report = of_main_loop;
   return outcome_;
 }

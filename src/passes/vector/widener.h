@@ -60,9 +60,11 @@ public:
     unsigned item_bytes = 0;
     bool calls_math = false;
     bool can_bail_out = false;
+    bool can_start_over = false;
     /// It bails out of ordinary runs, as a search does.
     bool ends_early = false;
     bool has_ordered_sum = false;
+    bool has_strided_access = false;
   };
 
   Widener(ir::Function& function, const LoopAnalysis& loops, uint32_t loop, std::span<const Recurrence> recurrences,
@@ -72,7 +74,8 @@ public:
 
   Report report;
   ir::BlockId entry;
-  /// Jumps to the original loop's header with the variables as they are after all that the twin has done.
+  /// The jump of this block goes to the original loop's header with the variables as they are after all that the twin
+  /// has done.
   ir::BlockId finished = no_node;
 
 protected:
@@ -109,6 +112,7 @@ private:
   ir::Value add_parameter(ir::BlockId block, ir::Rep rep, bool is_vector);
 
   void leave_for_original(ir::Value iterations_done, std::span<const ir::Value> accumulators);
+  void start_over_if_ambiguous(std::span<const ir::Value> accumulators);
   void bail_out_if(ir::Value condition);
 
   // Instructions
@@ -147,6 +151,7 @@ private:
   /// A predicate that is known to hold for some lane.
   ir::Value occupied_;
   ir::Value tail_;
+  ir::BlockId finish_ = no_node;
   ir::BlockId bail_out_ = no_node;
   /// Its arguments: the accumulators, and how many iterations are done.
   std::vector<ir::Value> before_chunk_;
