@@ -68,6 +68,8 @@ def _with_options(function: Any, jit_options: Any) -> Any:
 
     from jitney.core.dispatcher import Dispatcher
 
+    if hasattr(function, "snippet_symbol") or hasattr(function, "model_member"):
+        return function
     if not isinstance(function, FunctionType | Dispatcher):
         raise TypeError(f"an overload must return a function or None, not {function!r}")
     return Dispatcher(function, jit_options) if jit_options and isinstance(function, FunctionType) else function

@@ -1,4 +1,5 @@
 #include "codegen/lowering.h"
+#include "codegen/snippets.h"
 
 #include <algorithm>
 
@@ -81,6 +82,7 @@ void generate(const ir::Module& module, uint32_t root, llvm::Module& target, uns
     Lowering(module, forwarder(module.functions[root], root), callees, *entry, true).run();
   else
     Lowering(module, module.functions[root], callees, *entry, true).run();
+  splice_snippets(target);
   if (module.has_c_entry && root == 0) wrap_entry_for_c(module.functions[root], *entry);
 }
 

@@ -6,6 +6,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/exceptions.h"
+#include "frontend/extensions/extensions.h"
 #include "frontend/frame.h"
 #include "frontend/functions/packing.h"
 #include "frontend/functions/slots.h"
@@ -242,7 +243,9 @@ Value call_overload(Emitter& e, Host::Role role, const HostRef& callee, const st
   for (const Value& value : arguments.positional) add({}, value);
   for (const auto& [keyword, value] : arguments.keywords) add(keyword, value);
   const HostRef implementation = e.host.overload(role, callee, name, typed);
-  return implementation ? call_function(e, implementation, arguments) : Value{};
+  if (!implementation) return {};
+  if (Value result = call_extension(e, implementation, arguments)) return result;
+  return call_function(e, implementation, arguments);
 }
 
 Value call_host(Emitter& e, HostRef callee, const Arguments& arguments, const Type& result) {

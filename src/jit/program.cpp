@@ -8,6 +8,8 @@
 #include "runtime/vector_math.h"
 #include "support/text.h"
 
+#include <llvm/Support/DynamicLibrary.h>
+
 #include <dlfcn.h>
 
 namespace jitney::jit {
@@ -105,7 +107,9 @@ const void* Program::resolve(std::string_view symbol) {
     return module_.constants[std::stoul(std::string(symbol.substr(codegen::constant_prefix.size())))].get();
   const void* native = runtime::Native::find(symbol);
   if (!native) native = runtime::find_vector_math(std::string(symbol));
-  return native ? native : dlsym(RTLD_DEFAULT, std::string(symbol).c_str());
+  if (!native) native = dlsym(RTLD_DEFAULT, std::string(symbol).c_str());
+  // An extension may call what the toolkit's `add_symbol` has named.
+  return native ? native : llvm::sys::DynamicLibrary::SearchForAddressOfSymbol(std::string(symbol));
 }
 
 } // namespace jitney::jit

@@ -1,7 +1,7 @@
 """The types of signatures and of `@overload`. Each wraps one of the compiler's own."""
 
 from jitney.core.types.arrays import Array, ArrayCompatible, Buffer
-from jitney.core.types.base import Literal, Opaque, Signature, Type, unliteral
+from jitney.core.types.base import Literal, Opaque, Signature, Type, VarArg, unliteral
 from jitney.core.types.classes import (
     ClassInstanceType,
     ClassType,
@@ -28,6 +28,7 @@ from jitney.core.types.compound import (
     Optional,
     RangeType,
     SliceType,
+    StarArgTuple,
     StringLiteral,
     Tuple,
     UnicodeType,
@@ -73,6 +74,8 @@ undefined = Undefined()
 deferred_type = DeferredType
 pyobject = PyObject()
 voidptr = RawPointer()
+#: In the pattern of a `lower_builtin`.
+Any = Type("any")
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})

@@ -17,7 +17,9 @@ class Type:
     @property
     def native(self) -> Any:
         """The compiler's own type."""
-        raise TypeError(f"the type {self} cannot be declared")
+        from jitney.core.user_types import native_of
+
+        return native_of(self)
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and self.key == other.key
@@ -59,6 +61,14 @@ class Literal(Type):
 
 def unliteral(given: Type) -> Type:
     return given.literal_type if isinstance(given, Literal) else given
+
+
+class VarArg(Type):
+    """In the pattern of a `lower_builtin`: any number of arguments that match `dtype`."""
+
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(f"*{dtype}")
+        self.dtype = dtype
 
 
 class Opaque(Type):

@@ -115,6 +115,10 @@ class Tuple(BaseAnonymousTuple):
         pass
 
 
+class StarArgTuple(Tuple):
+    """In the signature of an intrinsic: all of its `*args`."""
+
+
 class BaseNamedTuple(BaseTuple):
     def __init__(self, types: Iterable[Type], cls: Any) -> None:
         super().__init__(cls.__name__, tuple(types))

@@ -39,6 +39,7 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "function pointer": lambda native: classes.FunctionType(
         from_native(native.items[0])(*map(from_native, native.items[1:]))
     ),
+    "extension": lambda native: native.object,
     "generator": classes.Generator,
     "pyobject": lambda native: classes.PyObject(),
     "record": lambda native: records.Record.from_dtype(native.object),

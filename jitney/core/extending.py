@@ -1,0 +1,7 @@
+"""Another name for `jitney.extending`."""
+
+import sys
+
+from jitney import extending
+
+sys.modules[__name__] = extending

@@ -1,0 +1,6 @@
+"""Typing for extensions, under the names that they import."""
+
+from jitney.core.types import Signature
+from jitney.core.typing.templates import signature
+
+__all__ = ["Signature", "signature"]
