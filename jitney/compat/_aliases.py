@@ -96,8 +96,17 @@ class _ExplainMissing:
             except AttributeError as error:
                 if error.name not in (None, name):
                     raise
+        # Importing Numba loads most of its modules, so programs reach them as attributes with no import of their own.
+        submodule = f"{self.module.__name__}.{name}"
+        if (
+            "__path__" in vars(self.module)
+            and name.isidentifier()
+            and name[0] != "_"
+            and importlib.util.find_spec(submodule)
+        ):
+            return importlib.import_module(f"{self.alias}.{name}")
         # `from module import name` would replace an AttributeError with a message of its own.
-        if _is_importing_from(sys._getframe().f_back) and f"{self.module.__name__}.{name}" not in sys.modules:
+        if _is_importing_from(sys._getframe().f_back) and submodule not in sys.modules:
             message = f"cannot import name {name!r} from {self.alias!r}: Jitney does not provide it"
             raise ImportError(message, name=self.alias)
         message = f"module {self.alias!r} has no attribute {name!r}: Jitney does not provide it"

@@ -45,3 +45,6 @@ def _usable_cores() -> int:
 NUMBA_DEFAULT_NUM_THREADS = _usable_cores()
 #: How many threads parallel loops use by default, and the most that `set_num_threads` allows.
 NUM_THREADS = NUMBA_NUM_THREADS = max(_number("NUM_THREADS") or NUMBA_DEFAULT_NUM_THREADS, 1)
+#: Libraries read and set these. They have no effect, as there is one kind of thread pool.
+THREADING_LAYER = _text("THREADING_LAYER") or "default"
+THREADING_LAYER_PRIORITY = ["tbb"]

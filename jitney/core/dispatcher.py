@@ -12,7 +12,7 @@ from jitney.core.options import Options
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
-    from types import FunctionType
+    from types import CodeType, FunctionType
     from typing import IO, Any
 
     from jitney.core.types import Signature, Type
@@ -44,6 +44,8 @@ class Dispatcher(_core.Dispatcher):
         from jitney.core.signatures import as_signature
 
         self._declared = [as_signature(signature).native for signature in signatures]
+        if _awaits_own_name(self.py_func):
+            return
         for _, parameters in self._declared:
             _core.result_type(self, parameters)
 
@@ -83,6 +85,17 @@ class Dispatcher(_core.Dispatcher):
     @property
     def signatures(self) -> list[tuple[Type, ...]]:
         return [signature.args for signature in self.nopython_signatures]
+
+    @property
+    def overloads(self) -> dict[tuple[Type, ...], Any]:
+        """By argument types, the `signature` and an `entry_point` to call, which is the function itself."""
+        from types import SimpleNamespace
+
+        return {each.args: SimpleNamespace(signature=each, entry_point=self) for each in self.nopython_signatures}
+
+    def enable_caching(self) -> None:
+        """Undo `cache=False` for what is compiled from now on."""
+        self._options.cache = True
 
     @property
     def stats(self) -> Any:
@@ -159,6 +172,21 @@ class Dispatcher(_core.Dispatcher):
                 raise TypeError(f"{self.py_func.__qualname__}(): {error}") from None
             self.__dict__["_fitting_calls"].add((len(args), *kwargs))
         return with_keywords(self, tuple(kwargs))(args, tuple(kwargs.values()))
+
+
+def _awaits_own_name(function: FunctionType) -> bool:
+    """Whether it is recursive. While its decorator runs, its name means nothing yet, or an earlier definition."""
+    name = function.__code__.co_name
+
+    def loads_global(code: CodeType) -> bool:
+        if name in code.co_names:
+            from dis import get_instructions
+
+            if any(each.opname == "LOAD_GLOBAL" and each.argval == name for each in get_instructions(code)):
+                return True
+        return any(loads_global(each) for each in code.co_consts if isinstance(each, type(code)))
+
+    return name in function.__code__.co_freevars or loads_global(function.__code__)
 
 
 def is_jitted(function: object) -> bool:

@@ -54,9 +54,10 @@ def make_driver(
         step = f"{arguments[0 if is_reduction else -1]} = kernel({', '.join(arguments[:-1])})"
     else:
         step = f"kernel({', '.join(arguments)})"
+    stepped = names[max(k for k, letter in enumerate(pattern) if letter not in "sr")]
     lines = [
         *before,
-        f"for i in {'prange' if is_parallel else 'range'}(len({names[1 if is_reduction else -1]})): {step}",
+        f"for i in {'prange' if is_parallel else 'range'}(len({stepped})): {step}",
         "a2[()] = a0_" if is_reduction else "pass",
     ]
     namespace: dict[str, Any] = {"kernel": kernel, "prange": prange}

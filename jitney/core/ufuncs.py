@@ -111,7 +111,7 @@ class _Generalized(_Definition):
         super().__init__(function, target, options)
         self.layout = "".join(layout.split())
         core = r"\((?:\w+(?:,\w+)*)?\)"
-        if not re.fullmatch(f"{core}(,{core})*->{core}(,{core})*", self.layout):
+        if not re.fullmatch(f"{core}(,{core})*(->{core}(,{core})*)?", self.layout):
             raise ValueError(f"a layout is like '(m,n),(n)->(m)', not {layout!r}")
         #: The names of each operand's core dimensions.
         self.cores = tuple(tuple(re.findall(r"\w+", each)) for each in re.findall(core, self.layout))
@@ -122,6 +122,9 @@ class _Generalized(_Definition):
         if unknown := [each for each in writable if each not in names and each not in range(self.inputs)]:
             raise ValueError(f"writable_args must name inputs, not {unknown}")
         self.writable = {names.index(each) if isinstance(each, str) else each for each in writable}
+        if self.inputs == self.arity and not writable:
+            # Without outputs, changing its arrays is all that it can be for.
+            self.writable = {k for k, names in enumerate(self.cores) if names}
 
     def build(self, signatures: list[Any], identity: Any) -> Any:
         ufunc = self.make_ufunc(self.arity - self.inputs, self.layout, identity)

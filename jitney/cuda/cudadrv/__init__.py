@@ -1,0 +1,1 @@
+"""Where libraries look for the errors of a missing GPU."""

@@ -1,0 +1,2 @@
+class CudaSupportError(ImportError):
+    """A GPU was asked for."""

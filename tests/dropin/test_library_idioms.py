@@ -1,0 +1,97 @@
+"""What published libraries do with Numba, beyond its manual."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from jitney import TypingError, cuda, float64, guvectorize, njit, typeof
+from jitney.core.registry import CPUDispatcher
+from jitney.np.linalg import _LAPACK
+
+
+def depth(n):
+    return -100
+
+
+@njit("int64(int64)")
+def depth(n):  # noqa: F811
+    return 0 if n == 0 else 1 + depth(n - 1)
+
+
+def test_recursion_with_a_signature_calls_the_new_definition():
+    assert depth(5) == 5
+
+
+def test_inner_function_with_a_signature_calls_itself():
+    @njit("int64(int64)")
+    def factorial(n):
+        return 1 if n < 2 else n * factorial(n - 1)
+
+    assert factorial(5) == 120
+
+
+def test_an_attribute_of_the_same_name_is_no_recursion():
+    with pytest.raises(TypingError):
+
+        @njit("float64(float64)")
+        def absent(x):
+            return x.absent
+
+
+@pytest.mark.parametrize("target", ["cpu", "parallel"])
+def test_gufunc_without_outputs_changes_its_inputs(target):
+    @guvectorize(["(f8[:], f8[:], f8)"], "(n), (k), ()", target=target)
+    def sort_and_total(row, total, scale):
+        row.sort()
+        total[:] = row.sum() * scale
+
+    for call in sort_and_total, njit(lambda a, b, c: sort_and_total(a, b, c)):
+        rows, totals = np.array([[3.0, 1, 2], [6, 5, 4]]), np.zeros((2, 2))
+        call(rows, totals, 2.0)
+        assert rows.tolist() == [[1, 2, 3], [4, 5, 6]]
+        assert totals.tolist() == [[12, 12], [30, 30]]
+
+
+def test_overloads_by_argument_types():
+    first = njit(lambda a: a[0])
+    key = (typeof(np.ones(1)),)
+    assert isinstance(first, CPUDispatcher)
+    assert first.overloads == {}
+    first.compile(key)
+    assert first.overloads[key].signature.return_type == float64
+    assert first.overloads[key].entry_point(np.ones(1)) == 1
+
+
+@pytest.mark.parametrize("dtype", "fdFD")
+def test_lapack_solves_in_place(dtype):
+    pytest.importorskip("scipy")
+    a, b = np.array([[2, 1], [0, 4]], dtype, order="F"), np.array([4, 8], dtype)
+    gesv = _LAPACK().numba_xgesv(typeof(a).dtype)
+    solve = njit(lambda a, b: gesv(0, 2, 1, a.ctypes, 2, np.empty(2, np.int32).ctypes, b.ctypes, 2))
+    assert solve(a, b) == 0
+    assert b.tolist() == [1, 2]
+    assert solve(np.zeros_like(a), b) == 1
+
+
+@pytest.mark.parametrize("decorator", [cuda.jit, cuda.jit(device=True), cuda.jit("void(f8[:])")])
+def test_gpu_kernels_can_be_defined_but_not_launched(decorator):
+    kernel = decorator(lambda a: None)
+    assert not cuda.is_available()
+    with pytest.raises(cuda.CudaSupportError, match="GPU"):
+        kernel[1, 1](np.ones(1))
+
+
+def test_modules_are_attributes_without_an_import():
+    source = """
+import jitney.compat; jitney.compat.install()
+import numba
+assert numba.np.numpy_support.from_dtype("f8") == numba.float64
+assert numba.core.errors.NumbaError and numba.core.registry.CPUDispatcher
+assert not numba.cuda.list_devices() and numba.config.THREADING_LAYER == "default"
+assert not hasattr(numba.core, "absent")
+"""
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("THREADING_LAYER")}
+    subprocess.run([sys.executable, "-c", source], env=environment, check=True)
