@@ -86,11 +86,12 @@ def for_range(builder: Any, count: Any, start: Any = None, intp: Any = None) -> 
 
 def alloca_once(builder: Any, ty: Any, size: Any = None, name: str = "", zfill: bool = False) -> Any:
     """A place in the caller's frame, zeroed on entry to the extension; with `zfill`, also here."""
-    # A builder of its own, as the one given may be in the middle of the entry block.
     entry = ir.IRBuilder()
     entry.position_at_start(builder.function.entry_basic_block)
     slot = entry.alloca(ty, size=_as_index(size), name=name)
     entry.store(ty(None), slot)
+    if builder.block is entry.block:
+        builder.position_at_end(entry.block)
     if zfill:
         builder.store(ty(None), slot)
     return slot

@@ -3,6 +3,7 @@
 #include "frontend/functions/function_values.h"
 #include "python/arrays.h"
 #include "python/errors.h"
+#include "python/extensions/entry_points.h"
 #include "python/python_host.h"
 #include "python/specialization.h"
 #include "python/strings/literals.h"
@@ -214,7 +215,13 @@ std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> ty
     throw nb::type_error(cat("No matching definition for argument type(s) ",
                              join(types, ", ", [](const Type& type) { return describe(type); }))
                              .c_str());
-  auto made = std::make_shared<Specialization>(self, std::move(types));
+  std::shared_ptr<Specialization> made;
+  try {
+    made = std::make_shared<Specialization>(self, types);
+  } catch (const frontend::CompileError&) {
+    if (!load_extensions()) throw;
+    return specialize(self, std::move(types));
+  }
   // Another thread may have run while Python code did.
   if (auto known = find(made->parameters)) return known;
   return state.specializations.emplace_back(std::move(made));

@@ -2,6 +2,7 @@
 #include "python/arrays.h"
 #include "python/boxer.h"
 #include "python/dispatcher.h"
+#include "python/extensions/entry_points.h"
 #include "python/values.h"
 #include "support/text.h"
 
@@ -175,6 +176,7 @@ Type type_at_depth(nb::handle object, Role role, int depth) {
     PyErr_SetString(PyExc_OverflowError, "Python int does not fit in 64 bits");
     throw nb::python_error();
   }
+  if (load_extensions()) return type_at_depth(object, role, depth);
   throw UnsupportedValue(cat("a value of type ", name_of(object.type())),
                          "Pass numbers, strings, arrays, or plain containers of them.");
 }

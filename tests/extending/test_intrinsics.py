@@ -225,3 +225,26 @@ def test_added_symbols():
 def test_bad_code_is_an_error(codegen, message):
     with pytest.raises(TypingError, match=message):
         called(types.int64, codegen, 1)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "S5", "U3", "i1,f8", "M8[s]"])
+def test_data_types_have_the_size_of_an_item(dtype):
+    def size(context, builder, sig, args):
+        return context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(sig.args[0].dtype)))
+
+    assert called(types.intp, size, np.zeros(1, dtype)) == np.dtype(dtype).itemsize
+
+
+def test_functions_of_two_intrinsics_may_share_a_name():
+    def adding(amount):
+        def codegen(context, builder, sig, args):
+            helper = ir.Function(builder.module, ir.FunctionType(args[0].type, [args[0].type]), "helper")
+            inner = ir.IRBuilder(helper.append_basic_block())
+            total = cgutils.alloca_once_value(inner, inner.add(helper.args[0], args[0].type(amount)))
+            inner.ret(inner.load(total))
+            return builder.call(helper, args)
+
+        return intrinsic(lambda typingctx, x: (x(x), codegen))
+
+    add_one, add_ten = adding(1), adding(10)
+    assert njit(lambda x: add_one(add_ten(x)))(100) == 111

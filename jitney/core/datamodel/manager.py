@@ -18,12 +18,15 @@ class DataModelManager:
             types.RawPointer: models.PointerModel,
             types.ExternalFunctionPointer: models.PointerModel,
             types.SliceType: models.SliceModel,
+            **dict.fromkeys((types.Record, types.CharSeq, types.UnicodeCharSeq), models.BytesModel),
         }
 
     def register(self, type_class: type, model_class: Any) -> None:
         self._classes[type_class] = model_class
 
     def class_for(self, fe_type: types.Type) -> Any:
+        if fe_type == types.float16:
+            return models.BytesModel
         return next(self._classes[base] for base in type(fe_type).__mro__ if base in self._classes)
 
     def lookup(self, fe_type: types.Type) -> Any:

@@ -86,6 +86,18 @@ class BooleanModel(LeafModel):
         return cgutils.as_bool_bit(builder, value)
 
 
+class BytesModel(LeafModel):
+    """In memory these have nothing in common with their leaves, so extensions learn only their size."""
+
+    def get_data_type(self) -> Any:
+        return ir.ArrayType(cgutils.int8_t, as_dtype(self.fe_type).itemsize)
+
+    def as_data(self, builder: Any, value: Any) -> Any:
+        raise TypingError(f"an extension cannot load or store {self.fe_type}")
+
+    from_data = as_data
+
+
 class PointerModel(DataModel):
     """The address alone."""
 
