@@ -7,10 +7,19 @@ from jitney.core.dispatcher import is_jitted
 from jitney.core.lowering import intrinsic, lower_builtin, lower_cast, lower_constant, lower_getattr, type_callable
 from jitney.core.overloads import overload, overload_attribute, overload_method, register_jitable
 from jitney.core.typing.templates import infer_getattr
-from jitney.core.user_types import NativeValue, box, make_attribute_wrapper, register_model, typeof_impl, unbox
+from jitney.core.user_types import (
+    NativeValue,
+    as_numba_type,
+    box,
+    make_attribute_wrapper,
+    register_model,
+    typeof_impl,
+    unbox,
+)
 
 __all__ = [
     "NativeValue",
+    "as_numba_type",
     "box",
     "get_cython_function_address",
     "infer_getattr",

@@ -1,7 +1,7 @@
 """Helpers for the code generators of extensions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -43,6 +43,19 @@ def if_unlikely(builder: Any, pred: Any) -> Any:
 
 def ifnot(builder: Any, pred: Any) -> Any:
     return builder.if_then(builder.not_(pred))
+
+
+@contextmanager
+def early_exit_if(builder: Any, stack: ExitStack, cond: Any) -> Iterator[None]:
+    """If the condition holds, run the body in place of all that follows until `stack` closes."""
+    then, otherwise = stack.enter_context(builder.if_else(cond, likely=False))
+    with then:
+        yield
+    stack.enter_context(otherwise)
+
+
+def early_exit_if_null(builder: Any, stack: ExitStack, obj: Any) -> Any:
+    return early_exit_if(builder, stack, is_null(builder, obj))
 
 
 def increment_index(builder: Any, val: Any) -> Any:

@@ -52,6 +52,23 @@ class _TypeofImpl:
 typeof_impl = _TypeofImpl()
 
 
+class _AsNumbaType:
+    """The type that an annotation stands for."""
+
+    def register(self, py_type: type, numba_type: types.Type) -> None:
+        from jitney.experimental._annotations import REGISTERED
+
+        REGISTERED[py_type] = numba_type
+
+    def __call__(self, py_type: Any) -> types.Type:
+        from jitney.experimental._annotations import as_field_type
+
+        return types.from_native(as_field_type(py_type, {}).native)
+
+
+as_numba_type = _AsNumbaType()
+
+
 def register_model(type_class: type) -> Callable[[Any], Any]:
     """The decorated StructModel says what the values of these types consist of."""
     from jitney.core.datamodel import register_default

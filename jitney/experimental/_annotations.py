@@ -9,6 +9,8 @@ from jitney import _core
 from jitney.core import types
 
 _CONTAINERS = {list: "ListType", dict: "DictType", set: "SetType"}
+#: By `jitney.extending.as_numba_type.register`.
+REGISTERED: dict[type, types.Type] = {}
 
 
 def as_field_type(annotation: Any, known: Mapping[type, types.Type]) -> types.Type:
@@ -17,6 +19,8 @@ def as_field_type(annotation: Any, known: Mapping[type, types.Type]) -> types.Ty
         return annotation
     if annotation in known:
         return known[annotation]
+    if annotation in REGISTERED:
+        return REGISTERED[annotation]
     if hasattr(annotation, "class_type"):
         instance_type: types.Type = annotation.class_type.instance_type
         return instance_type

@@ -1,5 +1,6 @@
 import operator
 import sys
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from jitney.core import cgutils
 from jitney.core.errors import TypingError
 from jitney.core.imputils import impl_ret_borrowed
 from jitney.core.typing import signature, templates
+from jitney.experimental import jitclass
 
 
 class Signal:
@@ -53,9 +55,13 @@ def _(context, builder, sig, args):
 def _(typ, obj, c):
     signal = c.context.make_helper(c.builder, typ)
     rate = c.pyapi.object_getattr_string(obj, "rate")
-    signal.rate = c.pyapi.float_as_double(rate)
-    c.pyapi.decref(rate)
-    with cgutils.ifnot(c.builder, c.pyapi.c_api_error()):
+    with ExitStack() as stack:
+        with cgutils.early_exit_if_null(c.builder, stack, rate):
+            pass
+        signal.rate = c.pyapi.float_as_double(rate)
+        c.pyapi.decref(rate)
+        with cgutils.early_exit_if(c.builder, stack, c.pyapi.c_api_error()):
+            pass
         samples = c.pyapi.object_getattr_string(obj, "samples")
         signal.samples = c.unbox(typ.samples, samples).value
         c.pyapi.decref(samples)
@@ -182,3 +188,39 @@ def test_casts_and_templates():
         return context.make_helper(builder, typ.samples, builder.extract_value(value, 0)).nitems
 
     assert njit(lambda s: (rate_of(s), rate_of(2), rate_of(2.5), s.count))(Signal(np.ones(3), 8)) == (8, 2, 2.5, 3)
+
+
+def test_annotations():
+    extending.as_numba_type.register(Signal, SignalType(types.float64))
+    assert extending.as_numba_type(tuple[int, Signal]) == types.Tuple([types.int64, SignalType(types.float64)])
+
+    @jitclass
+    class Track:
+        signal: Signal
+
+        def __init__(self, signal):
+            self.signal = signal
+
+    assert Track(Signal(np.ones(2), 3)).signal.rate == 3
+
+
+def test_a_member_that_has_no_type_is_a_type_error():
+    class Box:
+        content = object()
+
+    class BoxType(types.Type):
+        pass
+
+    @extending.register_model(BoxType)
+    class BoxModel(extending.models.StructModel):
+        def __init__(self, dmm, fe_type):
+            super().__init__(dmm, fe_type, [])
+
+    @extending.unbox(BoxType)
+    def _(typ, obj, c):
+        content = c.unbox(types.float64, c.pyapi.serialize_object(Box.content))
+        return extending.NativeValue(c.context.get_constant_null(typ), content.is_error)
+
+    extending.typeof_impl.register(Box)(lambda value, c: BoxType("box"))
+    with pytest.raises(TypeError, match="cannot unbox object as float64"):
+        njit(lambda box: 0)(Box())

@@ -79,9 +79,10 @@ bool snippet_unbox(PyObject* type, PyObject* object, uint64_t* slots) {
   const Type& expected = *nb::inst_ptr<Type>(type);
   try {
     if (!object) return false;
-    if (!converts_to(object, expected))
-      throw nb::type_error(
-          cat("cannot unbox ", describe(type_of(object, Role::argument)), " as ", describe(expected)).c_str());
+    if (!converts_to(object, expected)) {
+      const std::string given = is_array(object) ? "this array" : Py_TYPE(object)->tp_name;
+      throw nb::type_error(cat("cannot unbox ", given, " as ", describe(expected)).c_str());
+    }
     unbox(object, expected, slots);
     return true;
   } catch (...) {
