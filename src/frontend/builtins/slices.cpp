@@ -133,8 +133,11 @@ Selection select_by_slice(Emitter& e, const Value& slice, ir::Value extent) {
 
 ir::Value position_of(Emitter& e, const Value& index, ir::Value extent, std::string message) {
   const ir::Value given = as_index(e, index);
-  const ir::Value position =
-      index.is(Kind::integer) && !index.type->is_signed ? given : e.emit(Op::wrap_index, {given, extent});
+  // The check is unsigned, so a uint64 needs no clamp, which would hide from the passes how it steps.
+  const ir::Value position = is_uint64(index.type) ? index.leaf()
+                             : index.is(Kind::integer) && !index.type->is_signed
+                                 ? given
+                                 : e.emit(Op::wrap_index, {given, extent});
   if (e.options().check_bounds)
     e.emit_raising({.op = Op::check_bounds, .operands = {position, extent, given}},
                    {.name = "IndexError", .message = std::move(message)});
