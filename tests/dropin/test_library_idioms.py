@@ -10,6 +10,7 @@ import pytest
 from jitney import TypingError, cuda, float64, guvectorize, njit, typeof
 from jitney.core.registry import CPUDispatcher
 from jitney.np.linalg import _LAPACK
+from jitney.np.unsafe.ndarray import to_fixed_tuple
 
 
 def depth(n):
@@ -91,7 +92,28 @@ import numba
 assert numba.np.numpy_support.from_dtype("f8") == numba.float64
 assert numba.core.errors.NumbaError and numba.core.registry.CPUDispatcher
 assert not numba.cuda.list_devices() and numba.config.THREADING_LAYER == "default"
+assert numba.extending.typeof_impl is numba.core.typing.typeof.typeof_impl
 assert not hasattr(numba.core, "absent")
 """
     environment = {name: value for name, value in os.environ.items() if not name.endswith("THREADING_LAYER")}
     subprocess.run([sys.executable, "-c", source], env=environment, check=True)
+
+
+def test_to_fixed_tuple():
+    zeros = njit(lambda shape: np.zeros(to_fixed_tuple(shape, 2)))
+    assert zeros(np.array([2, 3])).shape == (2, 3)
+    with pytest.raises(IndexError):
+        zeros(np.array([2]))
+
+
+@pytest.mark.parametrize("start", [-1, -3, 1, 2**63 - 1, -(2**63)])
+def test_a_uint64_index_never_counts_from_the_end(start):
+    @njit
+    def fill(a, start):
+        for i in range(len(a)):
+            a[np.uint64(i) + np.uint64(np.int64(start))] = 1
+
+    a = np.zeros(40)
+    with pytest.raises(IndexError):
+        fill(a, start)
+    assert a.sum() == (39 if start == 1 else 0)

@@ -1,6 +1,7 @@
 """Typing for extensions, under the names that they import."""
 
 from jitney.core.types import Signature
+from jitney.core.typing import typeof
 from jitney.core.typing.templates import signature
 
-__all__ = ["Signature", "signature"]
+__all__ = ["Signature", "signature", "typeof"]
