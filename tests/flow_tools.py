@@ -8,9 +8,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from jitney._core import flow as core
-
 from jitney import flow
+from jitney._core import flow as core
 
 
 def verify(code):

@@ -294,7 +294,7 @@ Value make_unrolled_iterator(Emitter& e, std::vector<Value> items) {
 }
 
 Value iterate(Emitter& e, const Value& maybe_iterable) {
-  const Value iterable = present(e, maybe_iterable);
+  Value iterable = present(e, maybe_iterable);
   if (iterable.payload<Iterator>()) return iterable;
   const Value iterator = stepped(e, try_method(e, iterable, "__iter__", {}));
   if (!iterator) e.refuse(cat("cannot iterate over ", describe(iterable.type)));

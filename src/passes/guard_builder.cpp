@@ -77,7 +77,7 @@ void GuardBuilder::require_small(Value value, Wide limit) {
 Interval GuardBuilder::confine(const Linear& form, Wide limit) {
   Interval range{form.constant, form.constant};
   for (const Linear::Term& term : form.terms) {
-    const Wide each = power_of_two_below(limit / (std::abs(term.factor) * std::ssize(form.terms)));
+    const Wide each = power_of_two_below(limit / (Wide{std::abs(term.factor)} * std::ssize(form.terms)));
     require_small(term.value, each);
     range = range + ((ranges_.intervals[term.value] & Interval{-each, each}) * Interval{term.factor, term.factor});
   }

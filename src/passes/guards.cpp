@@ -131,7 +131,7 @@ private:
 
   std::optional<Claim> claim_for(const Instruction& instruction) {
     const std::span<const Value> operands = instruction.operands;
-    const Claim ordinary{.kind = Claim::Kind::ordinary, .instruction = &instruction};
+    Claim ordinary{.kind = Claim::Kind::ordinary, .instruction = &instruction};
     use_ = Use::tight_guard;
     switch (instruction.op) {
     case Op::check:

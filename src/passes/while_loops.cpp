@@ -137,7 +137,7 @@ void count_while_loops(Function& function) {
   }
   for (auto& [candidate, count] : chosen) {
     Builder builder(function, loops.preheader(candidate.loop));
-    const Value unit = builder.i64(candidate.includes_limit * (candidate.step > 0 ? 1 : -1));
+    const Value unit = builder.i64(!candidate.includes_limit ? 0 : candidate.step > 0 ? 1 : -1);
     const bool moves_start = ranges->intervals[candidate.limit].magnitude() >= INT64_MAX;
     const Value start = moves_start ? builder.emit(Op::sub, {candidate.start, unit}, exact) : candidate.start;
     const Value stop = moves_start ? candidate.limit : builder.emit(Op::add, {candidate.limit, unit}, exact);

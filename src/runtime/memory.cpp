@@ -1,11 +1,10 @@
 #include "runtime/memory.h"
 
+#include "runtime/blocks.h"
 #include "runtime/natives.h"
 
-#include <cstdlib>
 #include <new>
 #include <pthread.h>
-#include <sys/mman.h>
 
 namespace jitney::runtime {
 namespace {
@@ -42,25 +41,21 @@ void count(std::atomic<int64_t> Tally::* which) {
   counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 
-constexpr int64_t huge_page_threshold = int64_t{4} << 20;
-constexpr uintptr_t page_size = 4096;
+/// The header of an array's memory.
+struct Buffer : Managed {
+  explicit Buffer(Block block)
+      : Managed([](Managed* self) { free_block(static_cast<Buffer*>(self)->block); }), block(block) {}
 
-uintptr_t round_up(const void* address, uintptr_t multiple) {
-  return (reinterpret_cast<uintptr_t>(address) + multiple - 1) & ~(multiple - 1);
-}
+  Block block;
+};
 
 Managed* make_buffer(int64_t bytes, bool zeroed) {
-  static_assert(sizeof(Managed) <= buffer_offset);
-  if (bytes < 0) return nullptr;
-  const size_t padded = static_cast<size_t>(bytes) + (2 * buffer_offset);
-  void* block = zeroed ? std::calloc(padded, 1) : std::malloc(padded);
-  if (!block) return nullptr;
-  // As NumPy does: filling a large array is otherwise bound by page faults.
-  if (bytes >= huge_page_threshold)
-    madvise(reinterpret_cast<void*>(round_up(block, page_size)), bytes - page_size, MADV_HUGEPAGE);
-  auto* header = reinterpret_cast<char*>(round_up(block, buffer_offset));
-  auto* buffer = new (header) Managed([](Managed* self) { std::free(self->context); });
-  buffer->context = block;
+  static_assert(sizeof(Buffer) <= buffer_offset);
+  const Block block = bytes < 0 ? Block{} : allocate_block(static_cast<size_t>(bytes) + (2 * buffer_offset), zeroed);
+  if (!block.start) return nullptr;
+  auto* header =
+      reinterpret_cast<char*>((reinterpret_cast<uintptr_t>(block.start) + buffer_offset - 1) & -buffer_offset);
+  auto* buffer = new (header) Buffer(block);
   buffer->data = header + buffer_offset;
   buffer->size = bytes;
   return buffer;

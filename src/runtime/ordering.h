@@ -36,11 +36,11 @@ struct Lanes {
 };
 
 /// NumPy's names. Those up to `nearest` pick one item; the others lie between two.
+// clang-format off
 #define JITNEY_QUANTILE_METHODS(X)                                                                                     \
-  X(inverted_cdf)                                                                                                      \
-  X(closest_observation)                                                                                               \
-  X(lower) X(higher) X(nearest) X(midpoint) X(averaged_inverted_cdf) X(linear) X(interpolated_inverted_cdf) X(hazen)   \
-      X(weibull) X(median_unbiased) X(normal_unbiased)
+  X(inverted_cdf) X(closest_observation) X(lower) X(higher) X(nearest) X(midpoint) X(averaged_inverted_cdf) X(linear)  \
+  X(interpolated_inverted_cdf) X(hazen) X(weibull) X(median_unbiased) X(normal_unbiased)
+// clang-format on
 
 enum class QuantileMethod : uint8_t {
 #define X(name) name,

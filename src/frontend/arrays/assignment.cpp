@@ -71,7 +71,7 @@ Value without_leading_axes(Emitter& e, const Value& source, size_t rank) {
 }
 
 Value as_source(Emitter& e, const Type& dtype, const Value& given) {
-  const Value source = given.is(Kind::enumeration) ? given.items()[0] : given;
+  Value source = given.is(Kind::enumeration) ? given.items()[0] : given;
   if (Value item = fit_item(e, source, dtype)) return item;
   if (!source.is(Kind::array)) return call_library(e, "numpy.array", {{source, {types::dtype(dtype)}}});
   if (source.type->items[0]->kind == Kind::complex && dtype->kind != Kind::complex)

@@ -35,6 +35,7 @@ Value slice_of(Emitter& e, std::span<const Value> items, const Value& slice) {
   const std::optional<int64_t> length = e.function().as_integer(selection.length);
   if (!start || !step || !length) e.refuse("a slice of a tuple needs bounds that are known at compile time");
   std::vector<Value> picked;
+  picked.reserve(*length);
   for (int64_t k = 0; k < *length; ++k) picked.push_back(items[*start + (k * *step)]);
   return tuple_value(picked);
 }

@@ -56,6 +56,7 @@ public:
     const std::vector<Value> partials = builder.append(std::move(call), body.results).results;
 
     std::vector<Value> finals;
+    finals.reserve(recurrences_.size());
     for (auto partial = partials.begin(); const Recurrence& each : recurrences_)
       finals.push_back(each.kind == Recurrence::Kind::induction
                            ? builder.add(each.initial, builder.mul(total, each.step))

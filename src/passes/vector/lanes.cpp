@@ -177,8 +177,8 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
   const bool is_scalar =
       std::ranges::all_of(instruction.operands, [&](Value operand) { return is_uniform(lanes_of(operand)); });
   if (!is_scalar) {
-    std::vector<Lanes> in;
-    for (Value operand : instruction.operands) in.push_back(lanes_of(operand));
+    std::vector<Lanes> in(instruction.operands.size());
+    std::ranges::transform(instruction.operands, in.begin(), [&](Value operand) { return lanes_of(operand); });
     if (const std::optional<Lanes> linear = as_linear(instruction, in)) return define(instruction.result(), *linear);
     note_if_mostly_linear(instruction);
   }
