@@ -14,7 +14,7 @@ export LDFLAGS := -fuse-ld=lld
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build demo test test-versions bench lint format golden clean
+.PHONY: build demo test test-versions bench lint tsan format golden clean
 
 build: $(VENV)/.$(GROUP)
 	$(BIN)/pip install --quiet --no-build-isolation --no-deps --editable . --config-settings=build-dir=build/$(notdir $(VENV)) \
@@ -52,6 +52,12 @@ lint: build
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	printf '%s\n' $(filter-out %.h,$(SOURCES)) | xargs -P "$$(nproc)" -n 4 clang-tidy-22 --quiet -p build/$(notdir $(VENV))
+
+tsan:
+	mkdir -p build
+	g++ -std=c++20 -O1 -g -fsanitize=thread -DJITNEY_HAS_TBB -Isrc -Itests/runtime -o build/tsan tests/runtime/threads.cpp \
+	  $(addprefix src/runtime/,blocks.cpp errors.cpp memory.cpp natives.cpp parallel.cpp partial_results.cpp)
+	setarch -R build/tsan
 
 format: $(VENV)/.$(GROUP)
 	clang-format-22 -i $(SOURCES)

@@ -54,6 +54,7 @@ def nanoseconds(function):
 
 
 def main():
+    jitney._core.configure_cache(b"", 0)  # A hit would not be a compilation.
     print(f"{'ns per number':34} {'Jitney':>8} {'Numba':>8} {'NumPy':>8}")
     for call in map(str.strip, CALLS):
         if any(text in call for text in sys.argv[1:] or [""]):

@@ -70,6 +70,7 @@ def measure(function, inputs):
 
 
 def main():
+    jitney._core.configure_cache(b"", 0)  # A hit would not be a compilation.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--parallel", action="store_true")

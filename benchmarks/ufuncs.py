@@ -67,6 +67,7 @@ def measure(library, make, use, small, large):
 
 
 def main():
+    jitney._core.configure_cache(b"", 0)  # A hit would not be a compilation.
     rng = np.random.default_rng(0)
     small, large = tuple(rng.random((2, 1, 10))), tuple(rng.random((2, 100_000, 10)))
     for library in (jitney, numba):

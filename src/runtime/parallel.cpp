@@ -12,9 +12,7 @@
 #include <pthread.h>
 
 #ifdef JITNEY_HAS_TBB
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb.h>
 #endif
 
 namespace jitney::runtime {

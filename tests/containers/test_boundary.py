@@ -24,7 +24,7 @@ VALUES = [
 ]
 
 
-@pytest.mark.parametrize("value", VALUES, ids=repr)
+@pytest.mark.parametrize("value", VALUES)
 def test_round_trip(value):
     identity = agree(lambda x: x, (value,))
     assert identity(value) == value
