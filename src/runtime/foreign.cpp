@@ -15,10 +15,10 @@ struct Immortal : Managed {
   }
 };
 
-Managed* foreign_memory() {
-  static Immortal all;
-  return &all;
-}
+// Made at load, as the allocation counts would show its first use as a leak.
+Immortal all_memory;
+
+Managed* foreign_memory() { return &all_memory; }
 JITNEY_NATIVE(foreign_memory);
 
 /// An owner for exactly these bytes, which keeps their present owner alive.

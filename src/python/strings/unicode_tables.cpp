@@ -1,6 +1,7 @@
 // Reads the running CPython's Unicode tables, one block of characters at a time.
 
 #include "python/objects.h"
+#include "runtime/strings/quoting.h"
 #include "runtime/strings/unicode.h"
 
 namespace jitney::python {
@@ -67,6 +68,7 @@ void describe_block(char32_t first, unicode::Block& block) {
 }
 
 [[maybe_unused]] const auto installed = unicode::describe_block = describe_block;
+[[maybe_unused]] const bool quoting = runtime::bytearrays_always_escape_apostrophes = PY_VERSION_HEX < 0x030F0000;
 
 } // namespace
 } // namespace jitney::python

@@ -2,6 +2,7 @@
 
 #include "runtime/natives.h"
 #include "runtime/strings/format.h"
+#include "runtime/strings/quoting.h"
 #include "runtime/strings/search.h"
 #include "runtime/strings/unicode.h"
 #include "support/text.h"
@@ -25,7 +26,7 @@ void write_quoted(Writer& writer, const String& string) {
   const bool is_bytearray = string.flavour == Flavour::bytearray;
   if (string.flavour != Flavour::str) writer.add(is_bytearray ? "bytearray(b" : "b");
   writer.add(quote);
-  const char32_t escaped_quote = is_bytearray ? '\'' : quote;
+  const char32_t escaped_quote = is_bytearray && bytearrays_always_escape_apostrophes ? '\'' : quote;
   int64_t copied = 0;
   text.visit([&](const auto* codes) {
     for (int64_t k = 0; k < text.size; ++k) {
