@@ -47,6 +47,7 @@ def arguments(rng, rank, layout, masks):
         yield (a, int(rng.integers(-2, 2)), i, u, column, *(rng.random(shape[axes]) < 0.5 for axes in masks.values()))
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.3.0", reason="NumPy checks no index of an empty result")
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_index(seed):
     rng = random.Random(seed)

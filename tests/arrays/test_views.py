@@ -89,6 +89,8 @@ def test_read_only_arrays_stay_unchanged(statement):
     ],
 )
 def test_sources_are_read_as_they_were(statement):
+    if statement.startswith("a[a] ") and np.lib.NumpyVersion(np.__version__) < "2.3.0":
+        pytest.skip("NumPy reads indexes that it has overwritten")
     agree(define(f"def f(a):\n {statement}"), (np.array([2, 0, 4, 1, 3]),))
 
 
