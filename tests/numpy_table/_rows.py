@@ -37,6 +37,10 @@ def row(names, *expressions, ulps=0, mutates=False, shortest=0, largest=math.inf
     return Row(names.split(), list(expressions), inputs, ulps, mutates, shortest, largest, note)
 
 
+def free_rank(source):
+    return sum(not name.isdigit() for name in source.dimensions)
+
+
 class Case:
     """One expression of a row."""
 
@@ -66,12 +70,13 @@ class Case:
             chosen[tuple(map(rng.choice, options))] = None
         return list(chosen)
 
-    def arguments(self, combination, scene):
+    def arguments(self, combination, scene, highest_rank=math.inf):
         variants = dict(zip(self.parameters, combination, strict=True))
         for name, source in self.row.inputs.items():
             if scene.values.keys() >= variants.keys():
                 break
-            scene.values[name] = source.make(variants.get(name, source.variants[0]), scene)
+            if free_rank(source) <= highest_rank:
+                scene.values[name] = source.make(variants.get(name, source.variants[0]), scene)
         return tuple(scene.values[name] for name in self.parameters)
 
     def calls(self, combination):
@@ -93,10 +98,11 @@ class Case:
     def sized_arguments(self, elements):
         """The most ordinary arguments, of which the largest has about that many elements."""
         inputs = [self.row.inputs[name] for name in self.parameters]
-        rank = max([1, *(sum(not name.isdigit() for name in each.dimensions) for each in inputs)])
+        rank = max([1, *map(free_rank, inputs)])
         extent = max(round(min(elements, self.row.largest) ** (1 / rank)), self.row.shortest)
         scene = Scene(np.random.default_rng(self.seed), lambda: extent)
-        return self.arguments([each.variants[0] for each in inputs], scene)
+        # An input of higher rank, which the expression does not use, would not fit in memory.
+        return self.arguments([each.variants[0] for each in inputs], scene, rank)
 
 
 def cases(topic):
