@@ -189,6 +189,5 @@ ROWS = [
         shortest=1,
         **LAPACK,
     ),
-    # NumPy 2.2 gives a complex matrix's condition number as a complex number.
-    row("np.linalg.cond", "np.linalg.cond(a)", "np.linalg.cond(a, 1).real", a=REGULAR, ulps=16, **LAPACK),
+    row("np.linalg.cond", "np.linalg.cond(a)", "np.linalg.cond(a, 1)", a=REGULAR, ulps=16, **LAPACK),
 ]
