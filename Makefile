@@ -14,7 +14,7 @@ export LDFLAGS := -fuse-ld=lld
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build demo test test-versions bench lint tsan format golden clean
+.PHONY: build demo test test-versions test-libraries bench lint tsan format golden clean
 
 build: $(VENV)/.$(GROUP)
 	$(BIN)/pip install --quiet --no-build-isolation --no-deps --editable . --config-settings=build-dir=build/$(notdir $(VENV)) \
@@ -39,6 +39,10 @@ test-versions:
 	set -e; for version in $(VERSIONS); do \
 	  $(MAKE) test PYTHON="$$(tools/find-python $$version)" VENV=.venv-$$version GROUP=test; \
 	done
+
+test-libraries:
+	$(MAKE) build VENV=.venv-libraries GROUP=libraries
+	.venv-libraries/bin/python tools/library_suites.py $(LIBRARIES)
 
 bench: build
 	$(BIN)/python benchmarks/startup.py
