@@ -4,7 +4,15 @@ from typing import Any
 
 from jitney.core.ccallback import get_cython_function_address
 from jitney.core.dispatcher import is_jitted
-from jitney.core.lowering import intrinsic, lower_builtin, lower_cast, lower_constant, lower_getattr, type_callable
+from jitney.core.lowering import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    lower_constant,
+    lower_getattr,
+    lower_getattr_generic,
+    type_callable,
+)
 from jitney.core.overloads import overload, overload_attribute, overload_method, register_jitable
 from jitney.core.typing.templates import infer_getattr
 from jitney.core.user_types import (
@@ -29,6 +37,7 @@ __all__ = [
     "lower_cast",
     "lower_constant",
     "lower_getattr",
+    "lower_getattr_generic",
     "make_attribute_wrapper",
     "overload",
     "overload_attribute",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
 TYPE_CHECKING = False
@@ -17,27 +17,34 @@ if TYPE_CHECKING:
 PACKAGES = {"numba": ("jitney", "0.68.0"), "llvmlite": ("jitney.llvm", "0.50.0")}
 
 
-def add_finder() -> None:
+def is_installed() -> bool:
     # By name, as a child process holds a second copy of this module.
-    if not any(type(finder).__name__ == JitneyAliasFinder.__name__ for finder in sys.meta_path):
+    return any(type(finder).__name__ == JitneyAliasFinder.__name__ for finder in sys.meta_path)
+
+
+def add_finder() -> None:
+    if not is_installed():
         sys.meta_path.insert(0, JitneyAliasFinder())
 
 
 class JitneyAliasFinder:
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Any = None, target: object = None) -> ModuleSpec | None:
+        if name.startswith("jitney."):
+            return _spec_with_alias(name, path)
         if name.partition(".")[0] not in PACKAGES or not _jitney_is_installed():
             return None
         own_name = _own_name(name)
-        if own_name in sys.modules:
-            own = getattr(sys.modules[own_name], "__spec__", None)
-        elif (own := importlib.util.find_spec(own_name)) is None:
-            # `importlib.util.find_spec` is a question, and None is its answer.
-            if sys._getframe(1).f_back.f_globals["__name__"] == "importlib.util":  # type: ignore[union-attr]
-                return None
-            raise ModuleNotFoundError(f"No module named {name!r}: Jitney does not provide it", name=name)
-        spec = ModuleSpec(name, self, origin=own and own.origin)  # type: ignore[arg-type]
-        spec.submodule_search_locations = own.submodule_search_locations if own else None
-        return spec
+        if _is_own_module(own_name):
+            own = sys.modules[own_name].__spec__ if own_name in sys.modules else importlib.util.find_spec(own_name)
+            spec = ModuleSpec(name, self, origin=own and own.origin)  # type: ignore[arg-type]
+            spec.submodule_search_locations = own.submodule_search_locations if own else None
+            return spec
+        if _paths().has_module(own_name):
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        # `importlib.util.find_spec` is a question, and None is its answer.
+        if sys._getframe(1).f_back.f_globals["__name__"] == "importlib.util":  # type: ignore[union-attr]
+            return None
+        raise ModuleNotFoundError(f"No module named {name!r}: Jitney does not provide it", name=name)
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -45,6 +52,9 @@ class JitneyAliasFinder:
     def exec_module(self, placeholder: ModuleType) -> None:
         """Replace the placeholder in `sys.modules`, which is where the import statement takes its result from."""
         name = placeholder.__name__
+        if not _is_own_module(_own_name(name)):
+            _alias(name, placeholder)
+            return
         module = importlib.import_module(_own_name(name))
         if name == "numba":
             _claim_numba_version(module)
@@ -63,6 +73,22 @@ class JitneyAliasFinder:
                 yield _distribution(name, version)
 
 
+def _spec_with_alias(own_name: str, path: Any) -> ModuleSpec | None:
+    """A module that Jitney imports for itself can then be reached as an attribute, so it needs its alias too."""
+    root = "llvmlite" if f"{own_name}.".startswith("jitney.llvm.") else "numba"
+    spec = PathFinder.find_spec(own_name, path) if root in sys.modules else None
+    if spec is None or type(spec.loader) is not SourceFileLoader:
+        return None
+
+    class Loader(SourceFileLoader):
+        def exec_module(self, module: ModuleType) -> None:
+            super().exec_module(module)
+            _alias(root + own_name.removeprefix(PACKAGES[root][0]), sys.modules[own_name])
+
+    spec.loader = Loader(own_name, spec.loader.path)
+    return spec
+
+
 def _jitney_is_installed() -> bool:
     """A child process may belong to another environment, which keeps its own Numba."""
     return "jitney" in sys.modules or importlib.util.find_spec("jitney") is not None
@@ -70,7 +96,24 @@ def _jitney_is_installed() -> bool:
 
 def _own_name(name: str) -> str:
     root, dot, rest = name.partition(".")
-    return PACKAGES[root][0] + dot + rest
+    own_name = PACKAGES[root][0] + dot + rest
+    return own_name.replace("jitney.types.", "jitney.core.types.")
+
+
+def _paths() -> Any:
+    return importlib.import_module("jitney.compat._paths")
+
+
+def _is_own_module(own_name: str) -> bool:
+    if own_name in sys.modules:
+        return True
+    parent = own_name.rpartition(".")[0]
+    has_parent = not parent or (_is_own_module(parent) and hasattr(importlib.import_module(parent), "__path__"))
+    return has_parent and importlib.util.find_spec(own_name) is not None
+
+
+def _is_module(own_name: str) -> bool:
+    return _is_own_module(own_name) or bool(_paths().has_module(own_name))
 
 
 def _alias(name: str, module: ModuleType) -> None:
@@ -96,15 +139,14 @@ class _ExplainMissing:
             except AttributeError as error:
                 if error.name not in (None, name):
                     raise
-        # Importing Numba loads most of its modules, so programs reach them as attributes with no import of their own.
-        submodule = f"{self.module.__name__}.{name}"
-        if (
-            "__path__" in vars(self.module)
-            and name.isidentifier()
-            and name[0] != "_"
-            and importlib.util.find_spec(submodule)
-        ):
-            return importlib.import_module(f"{self.alias}.{name}")
+        own_name = _own_name(self.module.__name__) if self.module.__name__ == self.alias else self.module.__name__
+        submodule = f"{own_name}.{name}"
+        if name.isidentifier() and not name.startswith("__"):
+            if (found := _paths().find_name(own_name, name)) is not None:
+                return found
+            # Importing Numba loads most of its modules, so programs reach them as attributes, with no import.
+            if "__path__" in vars(self.module) and name[0] != "_" and _is_module(submodule):
+                return importlib.import_module(f"{self.alias}.{name}")
         # `from module import name` would replace an AttributeError with a message of its own.
         if _is_importing_from(sys._getframe().f_back) and submodule not in sys.modules:
             message = f"cannot import name {name!r} from {self.alias!r}: Jitney does not provide it"

@@ -163,6 +163,17 @@ def raw_memcpy(builder: Any, dst: Any, src: Any, count: Any, itemsize: Any, alig
     call_by_name(builder, f"llvm.memcpy.p0.p0.{size.type}", ir.VoidType(), [*addresses, size, false_bit])
 
 
+def memcpy(builder: Any, dst: Any, src: Any, count: Any) -> None:
+    """`count` is in items of the pointers' type."""
+    item_size = builder.ptrtoint(builder.gep(dst.type(None), [intp_t(1)]), count.type)
+    raw_memcpy(builder, dst, src, count, item_size)
+
+
+def memset(builder: Any, ptr: Any, size: Any, value: Any) -> None:
+    operands = [builder.bitcast(ptr, voidptr_t), _as_index(value, int8_t), size, false_bit]
+    call_by_name(builder, f"llvm.memset.p0.{size.type}", ir.VoidType(), operands)
+
+
 # Aggregates
 
 
@@ -219,12 +230,29 @@ class _StructProxy:
         return self._builder.load(self._get_ptr_by_name(name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._builder.store(value, self._get_ptr_by_name(name))
+        member = self._get_ptr_by_name(name)
+        if isinstance(value.type, ir.PointerType) and isinstance(member.type.pointee, ir.PointerType):
+            value = self._builder.bitcast(value, member.type.pointee)
+        self._builder.store(value, member)
 
 
 def create_struct_proxy(fe_type: Any) -> Callable[..., Any]:
     """Gives a function of a context, a builder and perhaps a value."""
     return partial(_StructProxy, fe_type)
+
+
+def populate_array(
+    array: Any, data: Any, shape: Any, strides: Any, itemsize: Any, meminfo: Any, parent: Any = None
+) -> Any:
+    builder = array._builder
+    array.shape, array.strides = (
+        pack_array(builder, each, intp_t) if isinstance(each, list | tuple) else each for each in (shape, strides)
+    )
+    array.nitems = product(builder, unpack_tuple(builder, array.shape))
+    array.itemsize = _as_index(itemsize)
+    array.data = builder.bitcast(data, array.data.type)
+    array.meminfo = voidptr_t(None) if meminfo is None else meminfo
+    return array
 
 
 # Globals

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from hashlib import sha256
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from jitney._core import extensions
-from jitney.core import cgutils, lowering, types
-from jitney.core.datamodel import default_manager
+from jitney.core import cgutils, lowering, nrt, types
+from jitney.core.datamodel import default_manager, models
 from jitney.core.datamodel.models import leaf_types
 from jitney.core.dispatcher import Dispatcher
 from jitney.core.errors import TypingError
@@ -24,6 +25,8 @@ class Context:
     enable_nrt = True
     data_model_manager = default_manager
     typing_context = lowering.typing_context
+    #: What is appended to its `consts` lives as long as the process.
+    environment = SimpleNamespace(consts=[])
 
     def __init__(self, table: Any) -> None:
         #: The Python objects that the code uses. It gets this list as `table`, so its text holds no address.
@@ -32,10 +35,12 @@ class Context:
         self.may_raise = False
 
     @property
-    def nrt(self) -> "Context":
-        return self
+    def nrt(self) -> nrt.Memory:
+        return nrt.Memory(self)
 
-    call_conv = nrt
+    @property
+    def call_conv(self) -> "Context":
+        return self
 
     def object_address(self, builder: Any, value: Any) -> Any:
         self.objects.append(value)
@@ -48,10 +53,13 @@ class Context:
         count = max(1, *(len(leaf_types(each)) for each in held))
         return builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(cgutils.intp_t, count)), cgutils.voidptr_t)
 
-    def store_leaves(self, builder: Any, ty: types.Type, value: Any, slots: Any) -> None:
-        for k, leaf in enumerate(default_manager[ty].split(builder, value)):
+    def store_leaves(self, builder: Any, ty: types.Type, value: Any, slots: Any) -> list[Any]:
+        """The references in the value pass to the slots. Gives those that the slots then own."""
+        leaves = default_manager[ty].split(builder, value)
+        for k, leaf in enumerate(leaves):
             stored = builder.zext(leaf, cgutils.int8_t) if leaf.type == cgutils.bool_t else leaf
             builder.store(stored, cgutils.pointer_add(builder, slots, k * _SLOT_BYTES, stored.type.as_pointer()))
+        return [leaf for rep, leaf in zip(extensions.leaves(ty.native), leaves, strict=True) if rep == "ref"]
 
     def load_leaves(self, builder: Any, ty: types.Type, slots: Any) -> Any:
         def load(k: int, leaf: Any) -> Any:
@@ -98,6 +106,12 @@ class Context:
         if isinstance(ty, types.BaseTuple):
             items = [self.get_constant_generic(builder, *pair) for pair in zip(ty, val, strict=True)]
             return self.make_tuple(builder, ty, items)
+        if isinstance(ty, types.Optional):
+            if val is None:
+                return self.make_optional_none(builder, ty.type)
+            return self.make_optional_value(builder, ty.type, self.get_constant_generic(builder, ty.type, val))
+        if isinstance(model := default_manager[ty], models.StringModel):
+            return model.constant(builder, val)
         return self.get_constant(ty, val)
 
     def get_constant_null(self, ty: types.Type) -> Any:
@@ -120,7 +134,7 @@ class Context:
         )
         array = self.make_array(typ)(self, builder)
         shape, strides = ([cgutils.intp_t(each) for each in extents] for extents in (copy.shape, copy.strides))
-        self.populate_array(
+        cgutils.populate_array(
             array, self.add_dynamic_addr(builder, copy.ctypes.data), shape, strides, copy.itemsize, None
         )
         return array._getvalue()
@@ -144,19 +158,7 @@ class Context:
     def make_optional_value(self, builder: Any, valtype: types.Type, value: Any) -> Any:
         return cgutils.pack_struct(builder, [value, cgutils.true_bit])
 
-    def populate_array(
-        self, arr: Any, data: Any, shape: Any, strides: Any, itemsize: Any, meminfo: Any, parent: Any = None
-    ) -> Any:
-        builder = arr._builder
-        arr.shape, arr.strides = (
-            cgutils.pack_array(builder, each, cgutils.intp_t) if isinstance(each, list | tuple) else each
-            for each in (shape, strides)
-        )
-        arr.nitems = cgutils.product(builder, cgutils.unpack_tuple(builder, arr.shape))
-        arr.itemsize = cgutils.intp_t(itemsize) if isinstance(itemsize, int) else itemsize
-        arr.data = builder.bitcast(data, arr.data.type)
-        arr.meminfo = cgutils.voidptr_t(None) if meminfo is None else meminfo
-        return arr
+    populate_array = staticmethod(cgutils.populate_array)
 
     def unpack_value(self, builder: Any, ty: types.Type, ptr: Any, align: int | None = None) -> Any:
         return default_manager[ty].load_from_data_pointer(builder, ptr, align)
@@ -168,6 +170,8 @@ class Context:
 
     def cast(self, builder: Any, val: Any, fromty: types.Type, toty: types.Type) -> Any:
         """The result is borrowed, like `val`."""
+        if isinstance(fromty, types.StringLiteral) and toty == types.unicode_type:
+            return self.get_constant_generic(builder, toty, fromty.literal_value)
         fromty, toty = types.unliteral(fromty), types.unliteral(toty)
         if fromty == toty:
             return val
@@ -176,7 +180,7 @@ class Context:
         if _is_real(fromty) and _is_real(toty):
             return _cast_real(builder, val, fromty, toty, self.get_value_type(toty))
         converted = self.compile_internal(builder, lambda value: value, toty(fromty), [val])
-        self.decref(builder, toty, converted)
+        self.nrt.decref(builder, toty, converted)
         return converted
 
     def compile_internal(self, builder: Any, impl: Any, sig: types.Signature, args: Sequence[Any]) -> Any:
@@ -186,11 +190,17 @@ class Context:
         callee = extensions.Callee(function, sig.native[1])
         parameters, result = types.Tuple(sig.args), types.from_native(callee.result)
         slots = self.allocate_slots(builder, parameters, result)
-        self.store_leaves(builder, parameters, self.make_tuple(builder, parameters, args), slots)
-        operands = [self.object_address(builder, callee), slots]
-        with cgutils.if_unlikely(
-            builder, cgutils.is_null(builder, cgutils.call_by_name(builder, "snippet_call", cgutils.int8_t, operands))
-        ):
+        if result == types.pyobject:
+            raise TypingError("compile_internal cannot give a pyobject, as nothing would keep it alive")
+        given = self.make_tuple(builder, parameters, args)
+        self.nrt.incref(builder, parameters, given)
+        lent = self.store_leaves(builder, parameters, given, slots)
+        succeeded = cgutils.call_by_name(
+            builder, "snippet_call", cgutils.int8_t, [self.object_address(builder, callee), slots]
+        )
+        for reference in lent:
+            nrt.release(builder, reference)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, succeeded)):
             self._fail(builder)
         return self.load_leaves(builder, sig.return_type or result, slots)
 
@@ -205,18 +215,6 @@ class Context:
         from jitney.core.pythonapi import PythonAPI
 
         return PythonAPI(self, builder)
-
-    # As `nrt`
-
-    def _count(self, change: str, builder: Any, typ: types.Type, value: Any) -> None:
-        for reference in default_manager[typ].references(builder, value):
-            cgutils.call_by_name(builder, change, ir.VoidType(), [reference])
-
-    def incref(self, builder: Any, typ: types.Type, value: Any) -> None:
-        self._count("retain", builder, typ, value)
-
-    def decref(self, builder: Any, typ: types.Type, value: Any) -> None:
-        self._count("release", builder, typ, value)
 
     # As `call_conv`
 

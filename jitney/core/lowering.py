@@ -16,6 +16,8 @@ from jitney.core.errors import TypingError
 def _accepts(pattern: Any, given: types.Type) -> bool:
     if pattern is types.Any:
         return True
+    if isinstance(pattern, types.SliceType):
+        return isinstance(given, types.SliceType) and given.has_step == pattern.has_step
     return isinstance(given, pattern) if isinstance(pattern, type) else pattern in (given, types.unliteral(given))
 
 
@@ -50,9 +52,12 @@ class Registry:
 
 
 casts, constants = Registry(), Registry()
-#: By the function, or for an attribute by its name.
+#: By the function, or by the key of a template.
 _lowerings: dict[Any, Registry] = {}
-_getters: dict[str, Registry] = {}
+#: By the name of the attribute, or None for any.
+_getters: dict[str | None, Registry] = {}
+#: For the operations that have a name and no function, such as "getiter".
+_typers: dict[str, list[Any]] = {}
 
 
 def lower_builtin(func: Any, *argtys: Any) -> Callable[[Any], Any]:
@@ -60,13 +65,26 @@ def lower_builtin(func: Any, *argtys: Any) -> Callable[[Any], Any]:
     return _lowerings.setdefault(func, Registry()).register(*argtys)
 
 
+def find_lowering(key: Any, given: Sequence[types.Type]) -> Any:
+    return _lowerings[key].find(given) if key in _lowerings else None
+
+
+def type_by_name(key: str, *args: types.Type) -> Any:
+    return next((found for typer in _typers.get(key, []) if (found := typer(*args)) is not None), None)
+
+
 def lower_getattr(ty: Any, attr: str) -> Callable[[Any], Any]:
     """The decorated `(context, builder, type, value)` builds an attribute that an AttributeTemplate has typed."""
     return _getters.setdefault(attr, Registry()).register(ty)
 
 
+def lower_getattr_generic(ty: Any) -> Callable[[Any], Any]:
+    """As `lower_getattr` for any other attribute, whose name comes as a last argument."""
+    return _getters.setdefault(None, Registry()).register(ty)
+
+
 def lower_cast(fromty: Any, toty: Any) -> Callable[[Any], Any]:
-    """The decorated `(context, builder, fromty, toty, value)` serves `context.cast`."""
+    """The decorated `(context, builder, fromty, toty, value)` serves `context.cast`, and declared types."""
     return casts.register(fromty, toty)
 
 
@@ -82,6 +100,9 @@ def caller_of(function: Any, count: int) -> Any:
 
 
 class TypingContext:
+    def refresh(self) -> None:
+        """There is nothing to load: a registration takes effect at once."""
+
     def resolve_value_type(self, val: Any) -> types.Type:
         return types.typeof(val)
 
@@ -119,8 +140,8 @@ def _sources(declared: Sequence[Any], shape: inspect.Signature, given: Sequence[
     return sources
 
 
-def _offer_snippets(function: Any, name: str, choose: Any, shape: inspect.Signature | None, literal: bool) -> None:
-    """`choose` takes types, and gives a signature and a code generator, or None."""
+def _snippet_chooser(name: str, choose: Any, shape: inspect.Signature | None) -> Any:
+    """A function for `overload`. `choose` takes types, and gives a signature and a code generator, or None."""
 
     def chooser(*args: types.Type, **kwargs: types.Type) -> Any:
         from jitney.core.snippets import Snippet
@@ -151,7 +172,7 @@ def _offer_snippets(function: Any, name: str, choose: Any, shape: inspect.Signat
 
         return Snippet(name, signature.return_type, [parameters[k] for k in range(len(given))], generate)
 
-    overloads.overload(function, prefer_literal=literal)(chooser)
+    return chooser
 
 
 def intrinsic(function: Any = None, *, prefer_literal: bool = False, **_: Any) -> Any:
@@ -167,27 +188,38 @@ def intrinsic(function: Any = None, *, prefer_literal: bool = False, **_: Any) -
             raise NotImplementedError(f"the intrinsic {typer.__name__} can only be called from compiled code")
 
         choose = functools.partial(typer, typing_context)
-        _offer_snippets(handle, typer.__name__, choose, inspect.signature(choose), prefer_literal)
+        chooser = _snippet_chooser(typer.__name__, choose, inspect.signature(choose))
+        overloads.overload(handle, prefer_literal=prefer_literal)(chooser)
+        # Libraries pin an identity to make Numba's cache hit. Ours goes by the code, so it needs none.
+        vars(handle).update(_defn=typer, _set_uuid=functools.partial(setattr, handle, "_uuid"))
         return handle
 
     return define if function is None else define(function)
 
 
-def offer_lowerings(func: Any, key: Any, typer: Any, parameters: inspect.Signature | None = None) -> None:
-    """Calls of `func` that `typer` gives a type or a signature go to what `lower_builtin` has for `key`."""
-    name = getattr(func, "__name__", str(func))
+def lowering_chooser(name: str, key: Any, typer: Any, parameters: inspect.Signature | None = None) -> Any:
+    """For `overload`: the calls that `typer` gives a type or a signature go to what `lower_builtin` has for `key`."""
 
     def choose(*args: types.Type, **kwargs: types.Type) -> Any:
-        found = typer(*args, **kwargs)
-        if found is None:
+        try:
+            given = parameters.bind(*args, **kwargs).args if parameters else args
+        except TypeError:
             return None
-        given = parameters.bind(*args, **kwargs).args if parameters else args
+        if (found := typer(*args, **kwargs)) is None:
+            return None
         signature = found if isinstance(found, types.Signature) else types.Signature(found, given)
-        if codegen := _lowerings.get(key, Registry()).find(signature.args):
+        if codegen := find_lowering(key, signature.args):
             return signature, codegen
         raise TypingError(f"no lower_builtin of {name} accepts {signature.args}")
 
-    _offer_snippets(func, name, choose, parameters, False)
+    return _snippet_chooser(name, choose, parameters)
+
+
+def offer_lowerings(func: Any, key: Any, typer: Any, parameters: inspect.Signature | None = None) -> None:
+    if isinstance(func, str):
+        _typers.setdefault(func, []).insert(0, typer)
+    else:
+        overloads.overload(func)(lowering_chooser(getattr(func, "__name__", str(func)), key, typer, parameters))
 
 
 def type_callable(func: Any) -> Callable[[Any], Any]:
@@ -201,16 +233,19 @@ def type_callable(func: Any) -> Callable[[Any], Any]:
     return register
 
 
-def offer_getters(pattern: Any, name: str, typer: Any) -> None:
-    """An attribute that `typer` gives a type goes to what `lower_getattr` has for it."""
+def getter_chooser(name: str, result: types.Type, code: Any = None) -> Any:
+    """For `overload_attribute`. By default, the code is what `lower_getattr` has."""
+
+    def generate(owner: types.Type, context: Any, builder: Any, args: Sequence[Any]) -> Any:
+        if getter := code or _getters.get(name, Registry()).find([owner]):
+            return getter(context, builder, owner, args[0])
+        if getter := _getters.get(None, Registry()).find([owner]):
+            return getter(context, builder, owner, args[0], name)
+        raise TypingError(f"the attribute {name!r} of {owner} has no lower_getattr")
 
     def chooser(owner: types.Type) -> Any:
         from jitney.core.snippets import Snippet
 
-        if (result := typer(owner)) is None:
-            return None
-        if not (getter := _getters.get(name, Registry()).find([owner])):
-            raise TypingError(f"the attribute {name!r} of {owner} has no lower_getattr")
-        return Snippet(name, result, [owner], lambda context, builder, args: getter(context, builder, owner, args[0]))
+        return Snippet(name, result, [owner], functools.partial(generate, owner))
 
-    overloads.overload_attribute(pattern, name)(chooser)
+    return chooser

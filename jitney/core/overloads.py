@@ -79,6 +79,8 @@ def _with_options(function: Any, jit_options: Any) -> Any:
 _functions: dict[int, tuple[Any, list[Any]]] = {}
 #: By whether it is a method, and the name. Each offer is for a class of types, or for the compiler's name of one.
 _members: dict[tuple[bool, str], list[tuple[Any, Any]]] = {}
+#: What `overload_any_member` has been given.
+_any_members: list[tuple[Any, Callable[[bool, Any, str], Any]]] = []
 
 
 def _add_function(function: Any, offer: Any) -> None:
@@ -124,6 +126,11 @@ def overload_attribute(owner: Any, name: str, **options: Any) -> Callable[[Funct
     return _overload_member(False, owner, name, options)
 
 
+def overload_any_member(owner: Any, chooser_for: Callable[[bool, Any, str], Any]) -> None:
+    """For names that have no overload: `chooser_for(is_method, type, name)` gives one, or None."""
+    _any_members.insert(0, (owner, chooser_for))
+
+
 def register_jitable(function: Any = None, **jit_options: Any) -> Any:
     """Leave a function as it is for Python, and have compiled code compile it with these options."""
 
@@ -163,21 +170,38 @@ def _load_library(name: str) -> None:
 
 
 def for_function(function: Any, name: str) -> list[Any]:
+    """With "extension." before the name, only what users have registered."""
     _load_library(name)
-    return _functions.get(id(function), (None, []))[1]
+    offers = _functions.get(id(function), (None, []))[1]
+    if not name.startswith("extension."):
+        return offers
+    return [each for each in offers if isinstance(each, _ByTypes) and not _is_library(each.chooser)]
+
+
+def _is_library(function: Any) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("jitney.lib.")
+
+
+def _shown(native: Any) -> Any:
+    from jitney.core import types
+
+    return types.unliteral(types.from_native(native))
 
 
 def for_member(is_method: bool, native: Any, class_name: str, name: str) -> list[Any]:
     def applies(owner: Any) -> bool:
         if isinstance(owner, str):
             return owner == class_name
-        from jitney.core import types
+        return isinstance(_shown(native), owner) if isinstance(owner, type) else bool(_shown(native) == owner)
 
-        shown = types.unliteral(types.from_native(native))
-        return shown == owner if isinstance(owner, types.Type) else isinstance(shown, owner)
+    def named(is_method: bool) -> list[Any]:
+        return [offer for owner, offer in _members.get((is_method, name), []) if applies(owner)]
 
     _load_library(f"{class_name}.{name}")
-    return [offer for owner, offer in _members.get((is_method, name), []) if applies(owner)]
+    if (offers := named(is_method)) or not _any_members or named(not is_method):
+        return offers
+    choosers = (chooser_for(is_method, _shown(native), name) for owner, chooser_for in _any_members if applies(owner))
+    return [_ByTypes(chooser, None, False) for chooser in choosers if chooser]
 
 
 def choose(offers: Sequence[Any], arguments: Sequence[Argument]) -> Any:

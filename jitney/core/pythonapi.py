@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jitney.core import cgutils, types, user_types
+from jitney.core import cgutils, nrt, types, user_types
 from jitney.core.errors import TypingError
 from jitney.core.user_types import NativeValue, box, unbox
 from jitney.llvm import ir
@@ -71,6 +71,21 @@ class PythonAPI:
     bytes_from_string_and_size = _function("PyBytes_FromStringAndSize")
     string_from_string = string_from_constant_string = _function("PyUnicode_FromString")
     string_from_kind_and_data = _function("PyUnicode_FromKindAndData")
+    string_from_string_and_size = _function("PyUnicode_FromStringAndSize")
+    bool_from_long = _function("PyBool_FromLong")
+    long_as_long = long_as_longlong
+    long_as_ulonglong = _function("PyLong_AsUnsignedLongLong", _LONG)
+    number_float = _function("PyNumber_Float")
+    number_long = _function("PyNumber_Long")
+    object_str = _function("PyObject_Str")
+    object_type = _function("PyObject_Type")
+    object_setitem = _function("PyObject_SetItem", _INT)
+    list_new = _function("PyList_New")
+    list_append = _function("PyList_Append", _INT)
+    list_getitem = _function("PyList_GetItem")
+    list_size = _function("PyList_Size", _LONG)
+    tuple_size = _function("PyTuple_Size", _LONG)
+    import_module_noblock = import_module
     tuple_getitem = _function("PyTuple_GetItem")
     dict_new = _function("PyDict_New")
     dict_setitem_string = _function("PyDict_SetItemString", _INT)
@@ -162,6 +177,8 @@ class PythonAPI:
     def to_native_value(self, typ: types.Type, obj: Any) -> NativeValue:
         if unboxer := user_types.unboxers.find([typ]):
             return unboxer(typ, obj, self)
+        if typ == types.pyobject:
+            return NativeValue(obj)
         if typ.native.class_name == "extension":
             raise TypingError(f"{typ} has no @unbox, so Python cannot pass it")
         slots = self.context.allocate_slots(self.builder, typ)
@@ -172,12 +189,15 @@ class PythonAPI:
         """Uses up the references in the value."""
         if boxer := user_types.boxers.find([typ]):
             return boxer(typ, val, self)
+        if typ == types.pyobject:
+            return val
         if typ.native.class_name == "extension":
             raise TypingError(f"{typ} has no @box, so it cannot be handed to Python")
         slots = self.context.allocate_slots(self.builder, typ)
-        self.context.store_leaves(self.builder, typ, val, slots)
+        owned = self.context.store_leaves(self.builder, typ, val, slots)
         obj = self._box(self.serialize_object(typ.native), slots)
-        self.context.decref(self.builder, typ, val)
+        for reference in owned:
+            nrt.release(self.builder, reference)
         return obj
 
     box, unbox = from_native_value, to_native_value

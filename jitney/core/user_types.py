@@ -13,6 +13,8 @@ from jitney.core.dispatcher import Dispatcher
 from jitney.core.errors import TypingError
 
 boxers, unboxers = lowering.Registry(), lowering.Registry()
+#: By identity, the objects that have become constants, and the code that made them so. They may point into either.
+_constant_sources: dict[int, tuple[Any, list[Any]]] = {}
 
 
 class NativeValue:
@@ -70,7 +72,7 @@ as_numba_type = _AsNumbaType()
 
 
 def register_model(type_class: type) -> Callable[[Any], Any]:
-    """The decorated StructModel says what the values of these types consist of."""
+    """The decorated model says what the values of these types consist of."""
     from jitney.core.datamodel import register_default
 
     return register_default(type_class)
@@ -79,22 +81,29 @@ def register_model(type_class: type) -> Callable[[Any], Any]:
 def _model(user_type: types.Type) -> Any:
     from jitney.core.datamodel import default_manager, models
 
-    if not issubclass(default_manager.class_for(user_type), models.StructModel):
+    if not issubclass(default_manager.class_for(user_type), models.USER_MODELS):
         raise TypeError(f"the type {user_type} cannot be declared")
     return default_manager[user_type]
 
 
 def make_attribute_wrapper(typeclass: Any, struct_attr: str, python_attr: str) -> None:
     """Show a member of the model as a read-only attribute."""
-    overloads.overload_attribute(typeclass, python_attr)(
-        lambda owner: SimpleNamespace(model_member=_model(owner).get_field_position(struct_attr))
-    )
+
+    @overloads.overload_attribute(typeclass, python_attr)
+    def _(owner: types.Type) -> Any:
+        model = _model(owner)
+        position, member = model.get_field_position(struct_attr), model.get_member_fe_type(struct_attr)
+        if not model.holds_address_alone(member):
+            return SimpleNamespace(model_member=position)
+        return lowering.getter_chooser(
+            python_attr, member, lambda context, builder, _, value: builder.extract_value(value, position)
+        )(owner)
 
 
 @functools.cache
 def native_of(user_type: types.Type) -> Any:
     """The cache also gives equal types one identity, which is what the compiler compares."""
-    return extensions.user_type(user_type, [member.native for member in _model(user_type).members.values()])
+    return extensions.user_type(user_type, _model(user_type).native_parts())
 
 
 def _compiled(generate: Callable[..., Any]) -> Any:
@@ -127,7 +136,7 @@ def _boxer(user_type: types.Type) -> Any:
     def generate(pyapi: Any, _: Any, slots: Any) -> Any:
         context, builder = pyapi.context, pyapi.builder
         value = context.load_leaves(builder, user_type, slots)
-        context.incref(builder, user_type, value)
+        context.nrt.incref(builder, user_type, value)
         obj = pyapi.from_native_value(user_type, value)
         with builder.if_then(builder.icmp_unsigned("==", obj, pyapi.get_null_object()), likely=False):
             context.return_exc(builder)
@@ -153,7 +162,10 @@ def unbox_into(user_type: types.Type, value: Any, slots: int, is_constant: bool)
         return obj
 
     is_lowered = is_constant and lowering.constants.find([user_type])
-    (_compiled(generate) if is_lowered else _unboxer(user_type))(id(value), slots)
+    unboxer = _compiled(generate) if is_lowered else _unboxer(user_type)
+    if is_constant:
+        _constant_sources.setdefault(id(value), (value, []))[1].extend([unboxer] if is_lowered else [])
+    unboxer(id(value), slots)
 
 
 def box_from(user_type: types.Type, slots: int) -> int:

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import importlib
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from jitney import njit
 from jitney.core import errors, types
 from jitney.core.ccallback import get_cython_function_address
+from jitney.core.overloads import register_jitable
 
 _KINDS = {types.float32: "s", types.float64: "d", types.complex64: "c", types.complex128: "z"}
 
@@ -18,6 +20,19 @@ def get_blas_kind(dtype: Any, func_name: str = "LAPACK") -> str:
     if dtype not in _KINDS:
         raise errors.TypingError(f"{func_name} takes floats and complex numbers, not {dtype}")
     return _KINDS[dtype]
+
+
+def ensure_lapack() -> None:
+    """Raises ImportError without SciPy, whose routines a library is about to call."""
+    importlib.import_module("scipy.linalg.cython_lapack")
+
+
+ensure_blas = ensure_lapack
+
+
+@register_jitable
+def _copy_to_fortran_order(a: Any) -> Any:
+    return a.T.copy().T
 
 
 class _LAPACK:

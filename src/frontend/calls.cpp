@@ -144,6 +144,7 @@ Value make_named_tuple(Emitter& e, const Type& tuple_class, Arguments arguments)
 Value call_constant(Emitter& e, const Value& callee, Arguments arguments) {
   const Type& type = callee.type;
   const Builtin* builtin = type->category == Category::builtin ? find_builtin(type->text) : nullptr;
+  if (Value result = call_for_user_types(e, callee, arguments)) return result;
   if (builtin)
     if (Value result = (*builtin)(e, arguments)) return result;
   if (Value result = try_ufunc(e, callee, arguments)) return result;

@@ -1,6 +1,7 @@
 #include "frontend/conversion.h"
 
 #include "frontend/arrays/expression.h"
+#include "frontend/extensions/extensions.h"
 #include "frontend/family.h"
 #include "frontend/functions/python_objects.h"
 #include "frontend/numbers/half.h"
@@ -161,6 +162,7 @@ Value widen(Emitter& e, const Value& value, const Type& to) {
 Value convert_to_declared(Emitter& e, const Value& value, const Type& to) {
   if (value.type == to || value.is(Kind::never)) return value;
   if (value.is(Kind::object) || to->kind == Kind::object) return from_python(e, value, to);
+  if (Value cast = cast_extension(e, value, to)) return cast;
   if (!conversion_cost(value.type, to))
     e.refuse(cat("cannot convert ", describe(value.type), " to the declared type ", describe(to)));
   if (to->kind == Kind::optional) return convert_to_optional(e, value, to, convert_to_declared);

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from jitney import TypingError, cuda, float64, guvectorize, njit, typeof
+from jitney import TypingError, cuda, float64, guvectorize, int64, njit, typed, typeof
 from jitney.core.registry import CPUDispatcher
 from jitney.np.linalg import _LAPACK
 from jitney.np.unsafe.ndarray import to_fixed_tuple
@@ -117,3 +117,16 @@ def test_a_uint64_index_never_counts_from_the_end(start):
     with pytest.raises(IndexError):
         fill(a, start)
     assert a.sum() == (39 if start == 1 else 0)
+
+
+def test_a_dict_keyed_by_the_items_of_a_string_array():
+    names = np.array(["a", "bc"])
+    positions = typed.Dict.empty(typeof(names).dtype, int64)
+
+    @njit
+    def fill(positions, names):
+        for k, name in enumerate(names):
+            positions[name] = k
+
+    fill(positions, names)
+    assert dict(positions) == {"a": 0, "bc": 1}

@@ -4,6 +4,8 @@ from typing import Any
 from jitney.core import types
 from jitney.core.datamodel import models
 
+_BYTES = types.typeof(b"")
+
 
 class DataModelManager:
     def __init__(self) -> None:
@@ -18,7 +20,9 @@ class DataModelManager:
             types.RawPointer: models.PointerModel,
             types.ExternalFunctionPointer: models.PointerModel,
             types.SliceType: models.SliceModel,
-            **dict.fromkeys((types.Record, types.CharSeq, types.UnicodeCharSeq), models.BytesModel),
+            types.UnicodeType: models.StringModel,
+            types.PyObject: models.ObjectModel,
+            **dict.fromkeys((types.Record, types.CharSeq, types.UnicodeCharSeq), models.ItemBytesModel),
         }
 
     def register(self, type_class: type, model_class: Any) -> None:
@@ -26,8 +30,12 @@ class DataModelManager:
 
     def class_for(self, fe_type: types.Type) -> Any:
         if fe_type == types.float16:
+            return models.ItemBytesModel
+        if fe_type == _BYTES:
             return models.BytesModel
-        return next(self._classes[base] for base in type(fe_type).__mro__ if base in self._classes)
+        found = next(self._classes[base] for base in type(fe_type).__mro__ if base in self._classes)
+        is_users_opaque = isinstance(fe_type, types.Opaque) and fe_type._native is None
+        return models.OpaqueModel if found is models.LeafModel and is_users_opaque else found
 
     def lookup(self, fe_type: types.Type) -> Any:
         return self.class_for(fe_type)(self, fe_type)
@@ -39,11 +47,11 @@ default_manager = DataModelManager()
 
 
 def register_default(type_class: type) -> Callable[[Any], Any]:
-    """Make the decorated StructModel say what the values of these types consist of."""
+    """Make the decorated model say what the values of these types consist of."""
 
     def register(model_class: Any) -> Any:
-        if not issubclass(model_class, models.StructModel):
-            raise TypeError(f"a data model must derive from models.StructModel, and {model_class.__name__} does not")
+        if not issubclass(model_class, models.USER_MODELS):
+            raise TypeError(f"{model_class.__name__} must derive from StructModel, PrimitiveModel or OpaqueModel")
         default_manager.register(type_class, model_class)
         return model_class
 

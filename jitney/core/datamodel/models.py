@@ -10,6 +10,9 @@ from jitney.llvm import ir
 from jitney.np.numpy_support import as_dtype
 
 _FLOATS = {"f32": ir.FloatType(), "f64": ir.DoubleType()}
+_NUMBERS = {"i1": types.boolean, "float": types.float32, "double": types.float64} | {
+    f"i{each.bitwidth}": each for each in types.signed_domain
+}
 
 
 def leaf_types(fe_type: types.Type) -> list[Any]:
@@ -28,6 +31,11 @@ class DataModel:
     def __init__(self, dmm: Any, fe_type: Any) -> None:
         self._dmm, self.fe_type = dmm, fe_type
 
+    @property
+    def native(self) -> Any:
+        """The compiler's type that has these leaves."""
+        return self.fe_type.native
+
     def get_value_type(self) -> Any:
         raise NotImplementedError
 
@@ -36,6 +44,7 @@ class DataModel:
         raise NotImplementedError
 
     def split(self, builder: Any, value: Any) -> list[Any]:
+        """The references in the value pass to the leaves."""
         raise NotImplementedError
 
     def references(self, builder: Any, value: Any) -> list[Any]:
@@ -86,7 +95,7 @@ class BooleanModel(LeafModel):
         return cgutils.as_bool_bit(builder, value)
 
 
-class BytesModel(LeafModel):
+class ItemBytesModel(LeafModel):
     """In memory these have nothing in common with their leaves, so extensions learn only their size."""
 
     def get_data_type(self) -> Any:
@@ -114,13 +123,61 @@ class PointerModel(DataModel):
         return [_unknown_owner(builder), builder.bitcast(value, cgutils.voidptr_t)]
 
 
-class StructModel(DataModel):
+class ObjectModel(DataModel):
+    """A borrowed `PyObject*`."""
+
+    def get_value_type(self) -> Any:
+        return cgutils.voidptr_t
+
+    def join(self, builder: Any, leaves: Iterator[Any]) -> Any:
+        return cgutils.call_by_name(builder, "snippet_held", cgutils.voidptr_t, [next(leaves)])
+
+    def split(self, builder: Any, value: Any) -> list[Any]:
+        return [cgutils.call_by_name(builder, "snippet_hold", cgutils.voidptr_t, [value])]
+
+
+class PrimitiveModel(DataModel):
+    """One integer, float or pointer of LLVM's, which nothing counts."""
+
+    def __init__(self, dmm: Any, fe_type: Any, be_type: Any) -> None:
+        super().__init__(dmm, fe_type)
+        self.be_type, self._is_pointer = be_type, isinstance(be_type, ir.PointerType)
+
+    @property
+    def native(self) -> Any:
+        number = types.uintp if self._is_pointer else _NUMBERS.get(str(self.be_type))
+        if number is None:
+            raise TypeError(f"a PrimitiveModel holds an integer, a float or a pointer, not {self.be_type}")
+        return number.native
+
+    def native_parts(self) -> list[Any]:
+        return [self.native]
+
+    def get_value_type(self) -> Any:
+        return self.be_type
+
+    def join(self, builder: Any, leaves: Iterator[Any]) -> Any:
+        return builder.inttoptr(next(leaves), self.be_type) if self._is_pointer else next(leaves)
+
+    def split(self, builder: Any, value: Any) -> list[Any]:
+        return [builder.ptrtoint(value, cgutils.intp_t) if self._is_pointer else value]
+
+
+class OpaqueModel(PrimitiveModel):
+    def __init__(self, dmm: Any, fe_type: Any) -> None:
+        super().__init__(dmm, fe_type, cgutils.voidptr_t)
+
+
+class CompositeModel(DataModel):
     """`members` are pairs of a name and a type."""
 
     def __init__(self, dmm: Any, fe_type: Any, members: Iterable[tuple[str, types.Type]]) -> None:
         super().__init__(dmm, fe_type)
         self.members = dict(members)
-        self._models = [dmm[member] for member in self.members.values()]
+        self._models = [self._model_of(member) for member in self.members.values()]
+
+    def _model_of(self, member: types.Type) -> Any:
+        return self._dmm[member]
 
     @property
     def field_count(self) -> int:
@@ -168,12 +225,31 @@ class StructModel(DataModel):
         return [each for model, part in self._parts(builder, value) for each in model.references(builder, part)]
 
 
-class ComplexModel(StructModel):
+class StructModel(CompositeModel):
+    """For a type of the user's. Its pointers and Python objects are bare addresses, which keep nothing alive."""
+
+    @staticmethod
+    def holds_address_alone(member: types.Type) -> bool:
+        return isinstance(member, types.CPointer | types.RawPointer | types.PyObject)
+
+    def _model_of(self, member: types.Type) -> Any:
+        model = self._dmm[member]
+        return PrimitiveModel(self._dmm, member, model.get_value_type()) if self.holds_address_alone(member) else model
+
+    def native_parts(self) -> list[Any]:
+        return [model.native for model in self._models]
+
+
+#: What `register_model` accepts.
+USER_MODELS = (StructModel, PrimitiveModel)
+
+
+class ComplexModel(CompositeModel):
     def __init__(self, dmm: Any, fe_type: Any) -> None:
         super().__init__(dmm, fe_type, [(name, fe_type.underlying_float) for name in ("real", "imag")])
 
 
-class TupleModel(StructModel):
+class TupleModel(CompositeModel):
     def __init__(self, dmm: Any, fe_type: Any) -> None:
         super().__init__(dmm, fe_type, [(f"f{k}", item) for k, item in enumerate(fe_type)])
 
@@ -183,7 +259,7 @@ class TupleModel(StructModel):
         return super()._aggregate(items)
 
 
-class OptionalModel(StructModel):
+class OptionalModel(CompositeModel):
     def __init__(self, dmm: Any, fe_type: Any) -> None:
         super().__init__(dmm, fe_type, [("data", fe_type.type), ("valid", types.boolean)])
 
@@ -192,15 +268,15 @@ class OptionalModel(StructModel):
         return self._pack(builder, [self._models[0].join(builder, leaves), valid])
 
     def split(self, builder: Any, value: Any) -> list[Any]:
-        *data, valid = super().split(builder, value)
-        return [valid, *(builder.select(valid, leaf, leaf.type(None)) for leaf in data)]
+        data, valid = cgutils.unpack_tuple(builder, value)
+        return [valid, *self._models[0].split(builder, builder.select(valid, data, data.type(None)))]
 
     def references(self, builder: Any, value: Any) -> list[Any]:
         valid = self.get(builder, value, "valid")
         return [builder.select(valid, each, each.type(None)) for each in super().references(builder, value)]
 
 
-class SliceModel(StructModel):
+class SliceModel(CompositeModel):
     """An omitted bound is the furthest one in the direction of the step."""
 
     def __init__(self, dmm: Any, fe_type: Any) -> None:
@@ -231,7 +307,7 @@ class _Field(DataModel):
         return self._llvm_type
 
 
-class ArrayModel(StructModel):
+class ArrayModel(CompositeModel):
     """`meminfo` is the compiler's owner, and `parent` is always null."""
 
     def __init__(self, dmm: Any, fe_type: Any) -> None:
@@ -256,3 +332,72 @@ class ArrayModel(StructModel):
 
     def references(self, builder: Any, value: Any) -> list[Any]:
         return [self.get(builder, value, "meminfo")]
+
+
+class _CharactersModel(CompositeModel):
+    """The compiler has one reference to a runtime::String. `origin`, which follows the members that extensions know,
+    remembers it, so that a value that comes back unchanged is not copied.
+    """
+
+    #: A runtime::String up to `is_ascii`: the count, the destructor, the context, the data, the size, and so on.
+    _HEADER = ir.LiteralStructType([cgutils.voidptr_t] * 4 + [cgutils.intp_t] * 3 + [cgutils.int8_t] * 2)
+
+    def _read(self, builder: Any, string: Any) -> list[Any]:
+        """The data, size, width and `is_ascii`. Zeros for the null that an absent optional holds."""
+        empty = cgutils.global_constant(builder, "no_string", self._HEADER(None))
+        header = builder.select(cgutils.is_null(builder, string), empty, builder.bitcast(string, empty.type))
+        return [builder.load(cgutils.gep_inbounds(builder, header, 0, k)) for k in (3, 4, 7, 8)]
+
+    def _rebuild(self, builder: Any, value: Any, size: Any, width: Any, is_bytes: bool) -> list[Any]:
+        parts = [self.get(builder, value, name) for name in ("origin", "meminfo", "data")]
+        operands = [*parts, size, width, cgutils.intp_t(int(is_bytes))]
+        return [cgutils.call_by_name(builder, "string_from_parts", cgutils.voidptr_t, operands)]
+
+    def references(self, builder: Any, value: Any) -> list[Any]:
+        return [self.get(builder, value, "meminfo")]
+
+
+class StringModel(_CharactersModel):
+    """`hash` is always -1, for unknown, and `parent` null."""
+
+    def __init__(self, dmm: Any, fe_type: Any) -> None:
+        raw, size = types.voidptr, types.intp
+        members = {"data": raw, "length": size, "kind": types.int32, "is_ascii": types.uint32, "hash": size}
+        super().__init__(dmm, fe_type, [*members.items(), ("meminfo", raw), ("parent", raw), ("origin", raw)])
+
+    def _make(self, builder: Any, described: list[Any], string: Any) -> Any:
+        return self._pack(builder, [*described, cgutils.intp_t(-1), string, cgutils.voidptr_t(None), string])
+
+    def constant(self, builder: Any, text: str) -> Any:
+        highest = ord(max(text, default=" "))
+        width = 1 if highest < 0x100 else 2 if highest < 0x10000 else 4
+        content = b"".join(ord(each).to_bytes(width, "little") for each in text + "\0")
+        data = cgutils.global_constant(builder, "text", cgutils.make_bytearray(content))
+        data.align = width
+        described = [cgutils.intp_t(len(text)), cgutils.int32_t(width), cgutils.int32_t(int(text.isascii()))]
+        return self._make(builder, [data.bitcast(cgutils.voidptr_t), *described], cgutils.voidptr_t(None))
+
+    def join(self, builder: Any, leaves: Iterator[Any]) -> Any:
+        data, size, *flags = self._read(builder, string := next(leaves))
+        return self._make(builder, [data, size, *(builder.zext(each, cgutils.int32_t) for each in flags)], string)
+
+    def split(self, builder: Any, value: Any) -> list[Any]:
+        width = builder.zext(self.get(builder, value, "kind"), cgutils.intp_t)
+        return self._rebuild(builder, value, self.get(builder, value, "length"), width, False)
+
+
+class BytesModel(_CharactersModel):
+    """As an array of one dimension."""
+
+    def __init__(self, dmm: Any, fe_type: Any) -> None:
+        members = ArrayModel(dmm, types.uint8[::1]).members
+        super().__init__(dmm, fe_type, [*members.items(), ("origin", types.voidptr)])
+
+    def join(self, builder: Any, leaves: Iterator[Any]) -> Any:
+        data, size, _, _ = self._read(builder, string := next(leaves))
+        one = cgutils.intp_t(1)
+        extents = [cgutils.pack_array(builder, [each]) for each in (size, one)]
+        return self._pack(builder, [string, cgutils.voidptr_t(None), size, one, data, *extents, string])
+
+    def split(self, builder: Any, value: Any) -> list[Any]:
+        return self._rebuild(builder, value, self.get(builder, value, "nitems"), cgutils.intp_t(1), True)

@@ -29,6 +29,7 @@ from jitney.core.types.compound import (
     RangeType,
     SliceType,
     StarArgTuple,
+    StarArgUniTuple,
     StringLiteral,
     Tuple,
     UnicodeType,
@@ -44,6 +45,15 @@ from jitney.core.types.containers import (
     Set,
     SetType,
     Undefined,
+)
+from jitney.core.types.extension import (
+    BoundFunction,
+    EphemeralPointer,
+    IteratorType,
+    MemInfoPointer,
+    SimpleIterableType,
+    SimpleIteratorType,
+    Sized,
 )
 from jitney.core.types.foreign import CPointer, ExternalFunctionPointer, RawPointer
 from jitney.core.types.native import from_dtype, from_native, typeof
@@ -76,6 +86,7 @@ pyobject = PyObject()
 voidptr = RawPointer()
 #: In the pattern of a `lower_builtin`.
 Any = Type("any")
+slice2_type, slice3_type = typeof(slice(0, 0)), typeof(slice(0, 0, 1))
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})

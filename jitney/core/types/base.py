@@ -72,24 +72,24 @@ class VarArg(Type):
 
 
 class Opaque(Type):
-    """One of the compiler's types that has no class of its own here."""
+    """One of the compiler's types that has no class of its own here. Given a name instead, a type of the user's."""
 
-    def __init__(self, native: Any) -> None:
-        Type.__init__(self, str(native))
-        self._native = native
+    def __init__(self, name: Any) -> None:
+        Type.__init__(self, str(name))
+        self._native = None if isinstance(name, str) else name
 
     @property
     def key(self) -> Any:
-        return self.name, id(self._native.object)
+        return self.name, self._native and id(self._native.object)
 
     @property
     def native(self) -> Any:
-        return self._native
+        return self._native or super().native
 
 
 class Signature:
-    def __init__(self, return_type: Type | None, args: Iterable[Type]) -> None:
-        self.return_type = return_type
+    def __init__(self, return_type: Type | None, args: Iterable[Type], recvr: Type | None = None) -> None:
+        self.return_type, self.recvr = return_type, recvr
         self.args = tuple(args)
         for each in self.args:
             if not isinstance(each, Type):

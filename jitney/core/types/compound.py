@@ -119,6 +119,10 @@ class StarArgTuple(Tuple):
     """In the signature of an intrinsic: all of its `*args`."""
 
 
+class StarArgUniTuple(UniTuple):
+    pass
+
+
 class BaseNamedTuple(BaseTuple):
     def __init__(self, types: Iterable[Type], cls: Any) -> None:
         super().__init__(cls.__name__, tuple(types))
@@ -159,7 +163,9 @@ class RangeType(Opaque):
 
 
 class SliceType(Opaque):
-    pass
+    @property
+    def has_step(self) -> bool:
+        return bool(self.native.items[2].class_name != "NoneType")
 
 
 class EnumMember(Opaque):

@@ -9,6 +9,7 @@ from jitney import _core
 from jitney.core.types import classes, compound, containers, foreign, records
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Opaque, Signature, Type
+from jitney.core.types.extension import MemInfoPointer
 from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
 from jitney.core.types.times import NPDatetime, NPTimedelta
@@ -40,6 +41,7 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
         from_native(native.items[0])(*map(from_native, native.items[1:]))
     ),
     "extension": lambda native: native.object,
+    "meminfo": lambda native: MemInfoPointer(Integer("uint8")),
     "generator": classes.Generator,
     "pyobject": lambda native: classes.PyObject(),
     "record": lambda native: records.Record.from_dtype(native.object),

@@ -1,6 +1,7 @@
 #include "frontend/arrays/items.h"
 
 #include "frontend/conversion.h"
+#include "frontend/extensions/extensions.h"
 #include "frontend/family.h"
 #include "frontend/operations.h"
 #include "frontend/records/fixed_string.h"
@@ -15,7 +16,7 @@ namespace jitney::frontend {
 
 bool is_dtype_type(const Type& type) {
   return is_number(type) || is_record(type) || is_fixed_string(type) ||
-         (type->family && std::ranges::count(type->leaves, ir::Rep::ref) == 0);
+         (type->family && !extension_family().has(type) && std::ranges::count(type->leaves, ir::Rep::ref) == 0);
 }
 
 bool is_item(const Type& type) { return is_dtype_type(type) || is_hashable_string(type); }

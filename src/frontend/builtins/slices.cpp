@@ -53,6 +53,14 @@ Value item_of(Emitter& e, const Value& range, ir::Value position) {
 }
 
 ir::Value range_bound(Emitter& e, const Value& value) {
+  // Libraries that were written for Numba pass floats. Numba cuts off any fraction, which would hide a mistake.
+  if (value.is(Kind::floating) && e.known_integer(evaluate(e, "jitney.compat._aliases.is_installed", {})) == 1) {
+    const ir::Value real = as_double(e, value);
+    const ir::Value whole = float_to_int(e, real).leaf();
+    e.check(e.emit(Op::feq, {e.convert(Op::sitofp, whole, ir::Rep::f64), real}), "TypeError",
+            "range() takes a float only if it is a whole number");
+    return whole;
+  }
   return is_uint64(value.type) ? checked(e, Op::sign_checked, {value.leaf()})
                                : as_index(e, value, "an argument of range()");
 }

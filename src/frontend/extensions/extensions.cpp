@@ -2,6 +2,8 @@
 
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
+#include "frontend/iterators.h"
+#include "frontend/library.h"
 
 #include <algorithm>
 
@@ -57,7 +59,62 @@ Value call_snippet(Emitter& e, const HostRef& snippet, const HostRef& symbol, co
   return e.adopt(result, std::move(leaves));
 }
 
+/// Absent if the intrinsic of that name, in jitney.core.user_protocols, declines.
+Value call_protocol(Emitter& e, const std::string& name, std::vector<Value> arguments) {
+  const std::string path = "jitney.core.user_protocols." + name;
+  return call_overload(e, Host::Role::function, e.host.import(path), path, {std::move(arguments)});
+}
+
+/// Steps what a "getiter" has made, by its "iternext".
+class ExtensionIterator final : public Iterator {
+public:
+  explicit ExtensionIterator(Value state) : state_(std::move(state)) {}
+
+  Value next(Emitter& e, Label& exhausted) const override {
+    const std::vector<Value> step = call_protocol(e, "advance", {state_}).items();
+    e.go_on_if(Op::branch, {step[0].leaf()}, exhausted);
+    return step[1];
+  }
+
+private:
+  Value state_;
+};
+
+/// What the user has registered for a function of Python's own, such as "builtins.len".
+Value call_registered(Emitter& e, const std::string& function, const Value& argument) {
+  return call_overload(e, Host::Role::function, e.host.import(function), function, {{argument}});
+}
+
+const LibraryPart protocols([](Library& library) {
+  library.add("extension.__bool__", "self", [](Emitter& e, Args args) {
+    if (e.host.has_overload(Host::Role::method, args[0].type, "__bool__")) return Value{};
+    for (const char* function : {"builtins.bool", "operator.truth", "builtins.len"})
+      if (Value result = call_registered(e, function, args[0])) return result;
+    return Value{};
+  });
+  library.add("extension.__iter__", "self", [](Emitter& e, Args args) {
+    // A generator may be suspended, and its stack frame does not last until it resumes.
+    const bool may_yield =
+        std::ranges::any_of(e.inlining, [](const ParsedCode* code) { return code->code.is_generator; });
+    const Value state = call_protocol(e, "begin", {args[0], bool_value(e.i1(may_yield))});
+    return state ? make_transient<ExtensionIterator>(state) : Value{};
+  });
+});
+
 } // namespace
+
+Value call_for_user_types(Emitter& e, const Value& callee, const Arguments& arguments) {
+  if (callee.type->category != Category::builtin ||
+      std::ranges::none_of(arguments.positional, [](const Value& each) { return extensions.has(each.type); }))
+    return {};
+  return call_overload(e, Host::Role::function, callee.type->object, "extension." + callee.type->text, arguments);
+}
+
+Value cast_extension(Emitter& e, const Value& value, const Type& to) {
+  if (!extensions.has(value.type) && !extensions.has(to)) return {};
+  const Value result = call_protocol(e, "convert", {value, {types::dtype(to)}});
+  return result ? convert_to_declared(e, result, to) : result;
+}
 
 const Family& extension_family() { return extensions; }
 

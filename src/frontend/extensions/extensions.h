@@ -14,4 +14,10 @@ const Family& extension_family();
 /// Emits what an overload offered, if that is a snippet of LLVM IR or a member of a user's type. Absent otherwise.
 Value call_extension(Emitter& e, const HostRef& offered, const Arguments& arguments);
 
+/// What the user has registered for a function of the library, if an argument has a type of theirs. Absent otherwise.
+Value call_for_user_types(Emitter& e, const Value& callee, const Arguments& arguments);
+
+/// What a `lower_cast` makes of the value. Absent if there is none for these types.
+Value cast_extension(Emitter& e, const Value& value, const Type& to);
+
 } // namespace jitney::frontend

@@ -3,6 +3,7 @@
 #include "python/containers/typed.h"
 
 #include "frontend/containers/table.h"
+#include "frontend/records/fixed_string.h"
 #include "frontend/strings/string.h"
 #include "python/arrays.h"
 #include "python/submodules.h"
@@ -207,7 +208,9 @@ struct KeyIterator {
 Type container_type(const std::string& name, std::vector<Type> items, bool is_typed) {
   using namespace frontend;
   if (items.empty()) items.resize(name == "dict" ? 2 : 1, types::never());
-  for (Type& item : items) item = stored_type(item);
+  // An item of a 'U' or 'S' array is loaded as an ordinary string.
+  for (Type& item : items)
+    item = !is_fixed_string(item) ? stored_type(item) : item->text == "U" ? string_type() : bytes_type();
   const Type type = (name == "list"   ? list_family
                      : name == "dict" ? dict_family
                      : name == "set"  ? set_family

@@ -93,6 +93,26 @@ bool snippet_unbox(PyObject* type, PyObject* object, uint64_t* slots) {
 }
 JITNEY_NATIVE(snippet_unbox);
 
+/// Borrowed from the reference, which may be null.
+PyObject* snippet_held(runtime::Managed* reference) {
+  if (!reference) return nullptr;
+  const Gil gil;
+  const auto slot = reinterpret_cast<uint64_t>(reference);
+  return box(frontend::types::object(), &slot).ptr();
+}
+JITNEY_NATIVE(snippet_held);
+
+uint64_t snippet_hold(PyObject* object) {
+  const Gil gil;
+  uint64_t slot = 0;
+  unbox(object ? object : Py_None, frontend::types::object(), &slot);
+  return slot;
+}
+JITNEY_NATIVE(snippet_hold);
+
+/// Its types are one counted reference, which only extensions look into.
+const frontend::Family meminfos("meminfo");
+
 /// Until a class is registered with `typeof_impl`, no object is worth a call into Python.
 constinit bool has_user_types = false;
 
@@ -140,6 +160,7 @@ void fill(nb::module_& module) {
     return frontend::extension_family().make(
         {.items = std::move(members), .object = hold(type), .text = text_of(nb::str(type))});
   });
+  module.def("meminfo_type", [] { return meminfos.make(); });
   module.def("expect_user_types", [] { has_user_types = true; });
   module.def("is_native", [](const std::string& name) { return runtime::Native::find(name) != nullptr; });
 }
