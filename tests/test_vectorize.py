@@ -110,7 +110,6 @@ def test_array_ufunc_dispatch():
     assert distance(np.ma.array([1, 2], mask=[0, 1]), 5).tolist() == [4, None]
 
 
-@pytest.mark.skipif(not hasattr(np.add, "__dict__"), reason="ufuncs have no __module__ before NumPy 2.2")
 def test_pickling_is_by_name(monkeypatch):
     monkeypatch.setitem(sys.modules, __name__, type("Module", (), globals()))
     for ufunc in (plus, distance, times_vector):

@@ -26,6 +26,7 @@ class CFunc:
             raise TypeError(f"only a Python function can be compiled, not {type(function).__name__!r}")
         functools.update_wrapper(self, function)
         self.py_func = function
+        self._recipe = "cfunc", (signature,), dict(options), function
         declared = as_signature(signature)
         if len(declared.args) != function.__code__.co_argcount or function.__code__.co_flags & 0xC:
             raise TypeError(f"{function.__name__}() must have one named parameter for each type of its signature")
@@ -37,6 +38,11 @@ class CFunc:
 
     def __repr__(self) -> str:
         return f"<C callback {self.py_func.__qualname__}>"
+
+    def __reduce__(self) -> Any:
+        from jitney.core.pickling import reduce_remade
+
+        return reduce_remade(self, self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.py_func(*args, **kwargs)

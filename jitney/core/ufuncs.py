@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import functools
 import re
 from types import FunctionType
@@ -28,11 +29,16 @@ class _Definition:
             raise ValueError(f"target must be 'cpu' or 'parallel', not {target!r}")
         inherited = function.targetoptions if isinstance(function, Dispatcher) else {}
         self.kernel = Dispatcher(self.function, {"error_model": "numpy", "inline": "always", **inherited, **options})
+        self._options = {"target": target, **inherited, **options}
         self.is_parallel = target == "parallel"
         self.is_reorderable = False
         self.arity = self.function.__code__.co_argcount
         #: By the dtypes of all operands: the maker of the loop's drivers.
         self.loops: dict[tuple[Any, ...], Any] = {}
+
+    def remember(self, decorator: str, *args: Any, **options: Any) -> None:
+        """Note how it was made, for pickling."""
+        self._recipe = decorator, args, {**options, **self._options}, self.function
 
     def make_ufunc(self, outputs: int, layout: str | None, identity: Any) -> Any:
         self.is_reorderable = identity is not None
@@ -45,7 +51,7 @@ class _Definition:
             raise TypeError(f"{self.function.__name__}() needs at least one input to become a ufunc")
         name, documentation = self.function.__name__, self.function.__doc__ or ""
         ufunc = _native.make(self, name, documentation, inputs, outputs, layout, identity, self.is_reorderable)
-        # Ufuncs take attributes since NumPy 2.2. These let pickle find it by name.
+        # Ufuncs take attributes since NumPy 2.2.
         if hasattr(ufunc, "__dict__"):
             for attribute in ("__module__", "__qualname__", "__doc__"):
                 vars(ufunc)[attribute] = getattr(self.function, attribute)
@@ -70,6 +76,7 @@ class _Elementwise(_Definition):
         self._watched: set[type] = set()
 
     def build(self) -> Any:
+        self.remember("vectorize", self.signatures, identity=self.identity)
         ufunc = self.make_ufunc(1, None, self.identity)
         self.kernel.declare(self.signatures)
         for signature in self.signatures:
@@ -127,6 +134,7 @@ class _Generalized(_Definition):
             self.writable = {k for k, names in enumerate(self.cores) if names}
 
     def build(self, signatures: list[Any], identity: Any) -> Any:
+        self.remember("guvectorize", signatures, self.layout, identity=identity, writable_args=sorted(self.writable))
         ufunc = self.make_ufunc(self.arity - self.inputs, self.layout, identity)
         for position in self.writable:
             _native.allow_writing(ufunc, position)
@@ -179,8 +187,22 @@ class GUFunc:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.ufunc, name)
 
-    def __reduce__(self) -> str:
-        return self._definition.function.__qualname__
+    def __reduce__(self) -> Any:
+        from jitney.core.pickling import reduce_remade
+
+        return reduce_remade(self, self._definition)
+
+
+def _reduce_ufunc(ufunc: Any, numpys_way: Any = copyreg.dispatch_table[np.ufunc]) -> Any:
+    """NumPy pickles only a ufunc's name, and its class cannot be derived from."""
+    if (definition := _native.definition_of(ufunc)) is None:
+        return numpys_way(ufunc)
+    from jitney.core.pickling import reduce_remade
+
+    return reduce_remade(ufunc, definition)
+
+
+copyreg.pickle(np.ufunc, _reduce_ufunc)
 
 
 def _as_list(signatures: Any) -> list[Any]:

@@ -32,6 +32,9 @@ class StencilFunc(Dispatcher):
         names = standard_indexing if isinstance(standard_indexing, str) else tuple(standard_indexing)
         offsets = None if index_offsets is None else tuple(index_offsets)
         self._neighborhoods = [given]
+        settings = {"neighborhood": given, "cval": cval, "standard_indexing": names, "index_offsets": offsets}
+        inherited = getattr(kernel, "targetoptions", {})
+        self._recipe = "stencil", (), {**settings, **inherited, **jit_options}, getattr(kernel, "py_func", kernel)
         report = self._neighborhoods.append
 
         def apply(*arguments: Any, out: Any = None) -> Any:
@@ -55,6 +58,11 @@ class StencilFunc(Dispatcher):
     def neighborhood(self) -> tuple[tuple[int, ...], ...] | None:
         """The one that was given, or else the one that the last compilation inferred."""
         return self._neighborhoods[-1]
+
+    def __reduce__(self) -> Any:
+        from jitney.core.pickling import reduce_remade
+
+        return reduce_remade(self, self)
 
 
 def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:

@@ -24,10 +24,16 @@ def _numba_type(self: Any) -> types.Type:
 
 
 def _reduce(self: Any) -> tuple[Any, ...]:
-    return _restore, (type(self), self._numba_type_ if self._typed else None, self._plain())
+    from jitney.core.pickling import FORMAT
+    from jitney.core.types.portable import portable_type
+
+    return _restore, (type(self), portable_type(self._native_type) if self._typed else None, self._plain(), FORMAT)
 
 
-def _restore(cls: Any, container_type: Any, content: Any) -> Any:
+def _restore(cls: Any, container_type: Any, content: Any, version: int = 1) -> Any:
+    from jitney.core.pickling import check_format
+
+    check_format(version)
     made = cls._of_type(container_type) if container_type else cls()
     (made.extend if isinstance(content, list) else made.update)(content)
     return made

@@ -86,6 +86,12 @@ class Opaque(Type):
     def native(self) -> Any:
         return self._native or super().native
 
+    def __reduce__(self) -> Any:
+        from jitney.core.types.native import typeof
+        from jitney.core.types.portable import example_of
+
+        return typeof, (example_of(self._native),)
+
 
 class Signature:
     def __init__(self, return_type: Type | None, args: Iterable[Type], recvr: Type | None = None) -> None:

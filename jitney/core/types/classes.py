@@ -63,6 +63,19 @@ class ClassType:
         self.instance_type = instance_type
         self.class_name = instance_type.classname
 
+    def __reduce__(self) -> Any:
+        """cloudpickle comes here when it takes a class apart, which it could not put together again."""
+        from pickle import PicklingError
+
+        from jitney.core.pickling import is_importable
+
+        cls = self.instance_type._class
+        if not is_importable(cls):
+            raise PicklingError(
+                f"the jitclass {cls.__name__} pickles by name; define it in a module that can be imported"
+            )
+        return getattr, (cls, "class_type")
+
 
 class DeferredType(Type):
     """Stands for a type that is defined later, so that a class can have a field of its own type."""
