@@ -37,6 +37,13 @@ target_include_directories(jitney_options INTERFACE src)
 target_compile_options(jitney_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                        -ffunction-sections -fdata-sections)
 
+option(JITNEY_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+if(JITNEY_SANITIZE)
+  include(cmake/sanitize.cmake)
+else()
+  target_link_options(jitney_options INTERFACE LINKER:--strip-debug)
+endif()
+
 # The include paths enforce the layering: the compiler sees neither LLVM nor Python, the back end no Python.
 jitney_sources(compiler_sources support runtime bytecode ir frontend passes)
 add_library(jitney_compiler OBJECT ${compiler_sources})
@@ -62,7 +69,7 @@ target_link_libraries(_core PRIVATE jitney_compiler jitney_backend ${JITNEY_LLVM
 # NumPy's samplers for np.random.Generator.
 target_link_libraries(_core PRIVATE ${Python_NumPy_INCLUDE_DIRS}/../../random/lib/libnpyrandom.a)
 # Only the module's entry point is exported, so that our LLVM and another one can share a process.
-target_link_options(_core PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--strip-debug
+target_link_options(_core PRIVATE LINKER:--gc-sections LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 # Every import pays for LLVM's static constructors and relocations, so keep both compact.
 target_link_options(_core PRIVATE LINKER:-T,${PROJECT_SOURCE_DIR}/cmake/startup.ld)

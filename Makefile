@@ -18,7 +18,7 @@ export CCACHE_NOHASHDIR := 1
 
 build: $(VENV)/.$(GROUP)
 	$(BIN)/pip install --quiet --no-build-isolation --no-deps --editable . --config-settings=build-dir=build/$(notdir $(VENV)) \
-	  --config-settings=install.strip=$(STRIP)
+	  --config-settings=install.strip=$(STRIP) $(addprefix --config-settings=cmake.define.,$(DEFINES))
 
 $(VENV)/.$(GROUP): pyproject.toml tools/install-packages
 	tools/install-packages
