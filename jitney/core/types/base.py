@@ -94,6 +94,9 @@ class Opaque(Type):
 
 
 class Signature:
+    #: The default is for pickles that were made without it.
+    recvr: Type | None = None
+
     def __init__(self, return_type: Type | None, args: Iterable[Type], recvr: Type | None = None) -> None:
         self.return_type, self.recvr = return_type, recvr
         self.args = tuple(args)
