@@ -1,6 +1,7 @@
 """Time each expression of tests/numpy_table beside NumPy and Numba, and list those that lag behind the better one."""
 
 import argparse
+import json
 import math
 import sys
 import time
@@ -16,6 +17,7 @@ from numpy_table import cases, topics
 
 ALLOWED_RATIO = 1.2
 BATCH_SECONDS = 0.002
+LONG_CALL_SECONDS = 0.02
 
 
 def batch_seconds(function, args, count, mutates):
@@ -26,54 +28,87 @@ def batch_seconds(function, args, count, mutates):
     return (time.process_time() - start) / count
 
 
-def seconds(function, args, mutates):
-    """CPU time per call, in the best of five batches. The first call compiles."""
-    function(*clone(args))
+def timer(function, args, mutates):
+    """Makes the first call, which compiles. Gives a function that times one batch of calls."""
+    function(*(clone(args) if mutates else args))
     once = batch_seconds(function, args, 1, mutates)
+    if once > LONG_CALL_SECONDS:
+        return lambda: once
     # A fast call may have a large input, which takes memory to copy.
     most = 1 + 10**7 // (1 + sum(getattr(each, "nbytes", 0) for each in args)) if mutates else math.inf
     count = min(math.ceil(BATCH_SECONDS / max(once, 1e-6)), most)
-    return min(batch_seconds(function, args, count, mutates) for _ in range(5))
+    return lambda: batch_seconds(function, args, count, mutates)
 
 
-def peer_seconds(function, args, mutates):
-    """Infinite for what the peer refuses, which Numba does with many classes of exception."""
+def peer_timer(function, args, mutates):
+    """None for what the peer refuses, which Numba does with many classes of exception."""
     try:
-        return seconds(function, args, mutates)
+        return timer(function, args, mutates)
     except Exception:
-        return math.inf
+        return None
+
+
+def seconds(*timers):
+    """CPU time per call, in the best of five batches. The timers take turns, so they meet the same disturbances."""
+    rounds = [[each() if each else math.inf for each in timers] for _ in range(5)]
+    return [min(column) for column in zip(*rounds, strict=True)]
+
+
+class NumbaTimes:
+    """Numba's times. It takes about a second to compile each expression, so they can be kept in a file."""
+
+    def __init__(self, path):
+        self.path = path
+        self.known = json.loads(path.read_text()) if path and path.exists() else {}
+
+    def seconds(self, title, case, sizes):
+        missing = [size for size in sizes if f"{size} {title}" not in self.known]
+        if missing:
+            import numba
+
+            compiled = numba.njit(case.function())
+            for size in missing:
+                batch = peer_timer(compiled, case.sized_arguments(size), case.row.mutates)
+                self.known[f"{size} {title}"] = seconds(batch)[0]
+            if self.path:
+                self.path.write_text(json.dumps(self.known, indent=0))
+        return [self.known[f"{size} {title}"] for size in sizes]
+
+
+def compare(title, case, sizes, numba_times):
+    """Yields the ratio to the better peer, and a line of the report, for each size that NumPy accepts."""
+    function, mutates = case.function(), case.row.mutates
+    compiled = jitney.njit(function)
+    for size, numba_time in zip(sizes, numba_times, strict=True):
+        args = case.sized_arguments(size)
+        if numpy_timer := peer_timer(function, args, mutates):
+            times = *seconds(timer(compiled, args, mutates), numpy_timer), numba_time
+            ratio = times[0] / min(times[1:])
+            columns = " ".join(f"{each * 1e6:11.2f}" if each < math.inf else f"{'-':>11}" for each in times)
+            yield ratio, f"{min(size, case.row.largest):9} {columns} {ratio:6.2f}  {title}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filters", nargs="*", help="time only what has one of these in its topic or expression")
     parser.add_argument("--sizes", type=int, nargs="+", default=[10, 1_000_000], help="numbers of elements")
-    parser.add_argument("--no-numba", action="store_true", help="compare with NumPy alone")
+    peers = parser.add_mutually_exclusive_group()
+    peers.add_argument("--no-numba", action="store_true", help="compare with NumPy alone")
+    peers.add_argument("--numba-times", type=Path, metavar="FILE", help="reuse Numba's times here, and add new ones")
     options = parser.parse_args()
-    if not options.no_numba:
-        import numba
     warnings.simplefilter("ignore")
+    numba = NumbaTimes(options.numba_times)
 
     header = f"{'elements':>9} {'Jitney µs':>11} {'NumPy µs':>11} {'Numba µs':>11} {'ratio':>6}  expression"
     print(header)
     slow = []
     for name, topic in topics().items():
         for case in cases(topic):
-            if not any(text in f"{name}: {case.text}" for text in options.filters or [""]):
+            title, sizes = f"{name}: {case.text}", options.sizes
+            if not any(text in title for text in options.filters or [""]):
                 continue
-            function, mutates = case.function(), case.row.mutates
-            compiled = jitney.njit(function)
-            peer = None if options.no_numba else numba.njit(function)
-            for size in options.sizes:
-                args = case.sized_arguments(size)
-                numpy_time = peer_seconds(function, args, mutates)
-                if numpy_time == math.inf:
-                    continue
-                numba_time = peer_seconds(peer, args, mutates) if peer else math.inf
-                times = seconds(compiled, args, mutates), numpy_time, numba_time
-                ratio = times[0] / min(times[1:])
-                columns = " ".join(f"{each * 1e6:11.2f}" if each < math.inf else f"{'-':>11}" for each in times)
-                line = f"{min(size, case.row.largest):9} {columns} {ratio:6.2f}  {name}: {case.text}"
+            numba_times = [math.inf] * len(sizes) if options.no_numba else numba.seconds(title, case, sizes)
+            for ratio, line in compare(title, case, sizes, numba_times):
                 print(line, flush=True)
                 if ratio > ALLOWED_RATIO:
                     slow.append(line)
