@@ -2,7 +2,6 @@
 
 import os
 
-import numpy as np
 import pytest
 from agreement import agree, observe
 from numpy_table import cases, topics
@@ -16,8 +15,6 @@ SAMPLE = float(os.environ.get("JITNEY_TABLE_SAMPLE", "3").replace("all", "inf"))
     "case", [pytest.param(case, id=f"{name}: {case.text}") for name, topic in topics().items() for case in cases(topic)]
 )
 def test_agrees_with_numpy(case):
-    if case.text == "np.linalg.cond(a, 1)" and np.lib.NumpyVersion(np.__version__) < "2.3.0":
-        pytest.skip("NumPy gives a complex matrix a complex condition number")
     function = case.function()
     compiled = jitney.njit(function)
     has_returned = False

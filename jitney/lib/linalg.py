@@ -7,12 +7,10 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.linalg._linalg import SVDResult
 
+from jitney.core.numpy_behaviour import gives_real_condition_numbers
 from jitney.core.overloads import implements, overload
 
-
-def gives_real_eigenvalues() -> bool:
-    """Whether this NumPy drops the imaginary parts of a real matrix's eigenvalues when all are zero."""
-    return np.linalg.eigvals(np.ones((1, 1))).dtype.kind == "f"
+CONDITION_IS_REAL = gives_real_condition_numbers()
 
 
 def as_inexact(x: Any) -> Any:
@@ -149,13 +147,16 @@ def _cond(x: Any, p: Any = None) -> Any:
     _require_matrices(x)
     if x.shape[-1] == 0 or x.shape[-2] == 0:
         raise LinAlgError("cond is not defined on empty arrays")
+    # Each way gives an array, so that a `p` that is not constant cannot make a real result complex.
     if p is None or p == 2 or p == -2:
         s = np.linalg.svdvals(x)
-        ratio = np.divide(s[..., -1], s[..., 0]) if p == -2 else np.divide(s[..., 0], s[..., -1])
+        ratio = np.asarray(np.divide(s[..., -1], s[..., 0]) if p == -2 else np.divide(s[..., 0], s[..., -1]))
     else:
         is_singular = np.asarray(np.linalg.slogdet(x)[0] == 0)
         inverse = np.linalg.inv(np.where(is_singular[..., None, None], np.eye(x.shape[-1], dtype=x.dtype), x))
-        ratio = np.where(is_singular, np.nan, np.multiply(_matrix_norm(x, p), _matrix_norm(inverse, p)))[()]
+        ratio = np.where(is_singular, np.nan, np.multiply(_matrix_norm(x, p), _matrix_norm(inverse, p)))
+        if not CONDITION_IS_REAL:
+            ratio = ratio.astype(x.dtype)
     return np.where(np.isnan(ratio) & ~np.any(np.isnan(x), axis=(-2, -1)), np.inf, ratio)[()]
 
 

@@ -4,14 +4,19 @@
 #include "runtime/natives.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <span>
+#include <utility>
 
 namespace jitney::runtime {
 namespace {
+
+/// NumPy's own limit.
+constexpr size_t highest_rank = 64;
 
 void move_bytes(char* target, const char* source, int64_t bytes) { std::memmove(target, source, bytes); }
 JITNEY_NATIVE(move_bytes);
@@ -66,6 +71,25 @@ void copy_items(char* target, const char* source, CopiedAxis* table, int64_t ran
   copy_axes(target, source, axes.first(kept), size);
 }
 JITNEY_NATIVE(copy_items);
+
+/// As `copy_items`, but along each axis, items move on by its shift and wrap around. A shift is below its extent.
+void roll_items(char* target, const char* source, CopiedAxis* table, int64_t* shifts, int64_t rank, int64_t size) {
+  const int64_t k = std::find_if(shifts, shifts + rank, std::identity{}) - shifts;
+  if (k == rank) {
+    std::array<CopiedAxis, highest_rank> block; // NOLINT(*-member-init): only the first few are used
+    std::copy_n(table, rank, block.begin());
+    return copy_items(target, source, block.data(), rank, size);
+  }
+  const CopiedAxis axis = table[k];
+  const int64_t tail = std::exchange(shifts[k], 0);
+  table[k].extent = axis.extent - tail;
+  roll_items(target + (tail * axis.target_stride), source, table, shifts, rank, size);
+  table[k].extent = tail;
+  roll_items(target, source + ((axis.extent - tail) * axis.source_stride), table, shifts, rank, size);
+  table[k] = axis;
+  shifts[k] = tail;
+}
+JITNEY_NATIVE(roll_items);
 
 struct Axis {
   int64_t extent;

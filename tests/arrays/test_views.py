@@ -7,6 +7,7 @@ import pytest
 from agreement import agree, define
 
 import jitney
+from jitney.core import numpy_behaviour
 
 CUBE = np.arange(24.0).reshape(2, 3, 4)
 VIEWS = [
@@ -76,9 +77,7 @@ def test_read_only_arrays_stay_unchanged(statement):
 @pytest.mark.parametrize(
     "statement",
     [
-        "a[a] = a[::-1]",
         "a[:] = a[a]",
-        "a[a] += 1",
         "b = a[a]; a[0] = 3; a[1:] = b[:-1]",
         "a[(a > 1)[::-1]] = 0",
         "a[a[::-1] > 1] = 0",
@@ -89,9 +88,33 @@ def test_read_only_arrays_stay_unchanged(statement):
     ],
 )
 def test_sources_are_read_as_they_were(statement):
-    if statement.startswith("a[a] ") and np.lib.NumpyVersion(np.__version__) < "2.3.0":
-        pytest.skip("NumPy reads indexes that it has overwritten")
     agree(define(f"def f(a):\n {statement}"), (np.array([2, 0, 4, 1, 3]),))
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+@pytest.mark.parametrize(
+    ("statement", "role"),
+    [
+        ("a[a] = a[::-1] + 0", "indexes"),
+        ("a[a] += 1", "indexes"),
+        ("a[1:][a[:2]] = 7", "indexes"),
+        ("np.put_along_axis(a, a, 0, 0)", "indexes"),
+        ("a[a.copy()] = a", "values"),
+        ("np.put_along_axis(a, a + 0, a[::-1], 0)", "values"),
+    ],
+)
+def test_an_overlapping_scatter_is_numpys_or_raises(statement, role, is_old, monkeypatch):
+    probe = f"copies_overlapping_{role}"
+    if is_old:
+        monkeypatch.setattr(numpy_behaviour, probe, lambda: False)
+    function, a = define(f"def f(a):\n {statement}"), np.array([2, 0, 4, 1, 3])
+    if getattr(numpy_behaviour, probe)():
+        agree(function, (a,))
+    else:
+        with pytest.raises(ValueError, match=f"the {role} overlap the array"):
+            jitney.njit(function)(a)
+        assert a.tolist() == [2, 0, 4, 1, 3]
+    agree(define("def f(a):\n a[:3][a[3:4]] = a[4:]"), (a,))
 
 
 def test_a_gather_needs_no_buffer():

@@ -28,7 +28,7 @@ ROWS = [
     row(
         "np.take_along_axis np.put_along_axis",
         "np.take_along_axis(a, i, k)",
-        "np.put_along_axis(a, i, a[:1, :1], k); a",
+        "np.put_along_axis(a, i, a[:1, :1].copy(), k); a",
         a=array(shape="m n"),
         i=array("i", "m n | m 1 | 1 j", values=(-2, 2)),
         k=axis("a"),

@@ -10,6 +10,7 @@
 #include "frontend/arrays/creation.h"
 #include "frontend/arrays/indexing.h"
 #include "frontend/arrays/items.h"
+#include "frontend/calls.h"
 #include "frontend/conversion.h"
 #include "frontend/operations.h"
 #include "support/text.h"
@@ -218,8 +219,9 @@ Value set(Emitter& e, Args args) {
     return none_value();
   }
   for (Picker& picker : index->pickers)
-    if (!is_mask(picker.array)) picker.array = safe_from(e, picker.array, array);
-  const Value values = safe_from(e, source, array);
+    if (!is_mask(picker.array)) picker.array = scatter_operand(e, picker.array, array, "indexes");
+  const Value values =
+      index->is_whole_mask() ? safe_from(e, source, array) : scatter_operand(e, source, array, "values");
   const Addresses addresses(e, *index);
   const Reader reader = assigned_items(e, array.dtype, addresses.shape, values);
   for_each_index(e, std::span(addresses.shape).first(addresses.outer_rank()), Layout::c, [&](Indexes outer) {
@@ -263,6 +265,20 @@ void update_items(Emitter& e, const Array& array, const Value& index, const Valu
     if (reader) items.push_back((*reader)(e, indexes));
     block.store(e, inner, update(items));
   });
+}
+
+Value scatter_operand(Emitter& e, const Value& operand, const Array& target, const char* role) {
+  // To NumPy, an expression is a new array.
+  if (operand.is(Kind::array) && !e.expressions.contains(Array(operand).data.id)) {
+    const ir::Value overlaps = interferes(e, target, {.view = Array(operand), .is_pointwise = false});
+    if (overlaps != e.i1(false) &&
+        e.known_integer(evaluate(e, cat("jitney.core.numpy_behaviour.copies_overlapping_", role), {})) == 0)
+      e.check_limit(e.negate(overlaps), "ValueError",
+                    cat("the ", role,
+                        " overlap the array that is assigned to, and this version of NumPy would read them while it "
+                        "overwrites them. Pass their .copy(), or upgrade NumPy"));
+  }
+  return safe_from(e, operand, target);
 }
 
 Shape broadcast_indexes(Emitter& e, const Shape& first, const Shape& second) {

@@ -23,4 +23,8 @@ Value compress(Emitter& e, const Reader& mask, const Type& dtype, FunctionRef<Va
 void update_items(Emitter& e, const Array& array, const Value& index, const Value& values,
                   FunctionRef<Value(std::span<const Value>)> update);
 
+/// As `safe_from`, for the "indexes" or the "values" of `target[indexes] = values`. Where they overlap the target, it
+/// raises if the installed NumPy is one whose result then depends on the order of its stores.
+Value scatter_operand(Emitter& e, const Value& operand, const Array& target, const char* role);
+
 } // namespace jitney::frontend

@@ -71,28 +71,53 @@ Value repeat(Emitter& e, Args args) {
   return result.value();
 }
 
-Value roll_along(Emitter& e, const Value& array, const Value& shift, ir::Value axis) {
-  const Array source(array);
+ir::Value shift_within(Emitter& e, ir::Value shift, ir::Value extent) {
+  return e.emit(Op::floor_mod, {shift, e.max(extent, e.i64(1))});
+}
+
+void roll_along(Emitter& e, const Array& target, const Array& source, ir::Value shift, ir::Value axis) {
   const ir::Value extent = entry_at(e, source.shape, axis);
-  const ir::Value tail = e.emit(Op::floor_mod, {as_index(e, shift, "a shift"), e.max(extent, e.i64(1))});
+  const ir::Value tail = shift_within(e, shift, extent);
   const ir::Value head = e.sub(extent, tail);
-  const Array result = allocate_array(e, source.dtype, source.shape, source.layout);
-  copy_into(e, section(e, result, axis, e.i64(0), tail), section(e, source, axis, head, tail).value());
-  copy_into(e, section(e, result, axis, tail, head), section(e, source, axis, e.i64(0), head).value());
-  return result.value();
+  copy_into(e, section(e, target, axis, e.i64(0), tail), section(e, source, axis, head, tail).value());
+  copy_into(e, section(e, target, axis, tail, head), section(e, source, axis, e.i64(0), head).value());
+}
+
+/// Copies each item once, however many of the axes are distinct.
+void roll_along_several(Emitter& e, const Array& target, const Array& source, Indexes shifts, Indexes axes) {
+  Shape totals(source.rank(), e.i64(0));
+  for (size_t k = 0; k < shifts.size(); ++k) {
+    const ir::Value extent = entry_at(e, source.shape, axes[k]);
+    const ir::Value sum = e.add(entry_at(e, totals, axes[k]), shift_within(e, shifts[k], extent));
+    totals = with_entry(e, totals, axes[k], shift_within(e, sum, extent));
+  }
+  Shape table;
+  for (size_t k = 0; k < source.rank(); ++k)
+    table.insert(table.end(), {source.shape[k], target.strides[k], source.strides[k]});
+  e.call_native("roll_items", {},
+                {target.data, source.data, stack_table(e, table), stack_table(e, totals), e.i64(std::ssize(totals)),
+                 e.i64(item_size(source.dtype))},
+                ir::reads | ir::writes, std::array{target.owner, source.owner});
 }
 
 Value roll(Emitter& e, Args args) {
-  const std::vector<Value> shifts = static_items(args[1]).value_or(std::vector{args[1]});
-  const std::vector<Value> axes = static_items(args[2]).value_or(std::vector{args[2]});
-  if (shifts.empty() || axes.empty() || (shifts.size() != axes.size() && shifts.size() > 1 && axes.size() > 1))
+  const std::vector<Value> given = static_items(args[1]).value_or(std::vector{args[1]});
+  const std::vector<Value> named = static_items(args[2]).value_or(std::vector{args[2]});
+  if (given.empty() || named.empty() || (given.size() != named.size() && given.size() > 1 && named.size() > 1))
     e.refuse("roll() needs one shift for each axis");
-  Value result = args[0];
-  for (size_t k = 0; k < std::max(shifts.size(), axes.size()); ++k) {
-    const auto [array, axis] = along(e, result, axes[k % axes.size()]);
-    result = roll_along(e, array, shifts[k % shifts.size()], axis);
+  const Array source(along(e, args[0], named[0]).first);
+  Shape shifts;
+  Shape axes;
+  for (size_t k = 0; k < std::max(given.size(), named.size()); ++k) {
+    shifts.push_back(as_index(e, given[k % given.size()], "a shift"));
+    axes.push_back(args[2].is_given() ? axis_position(e, named[k % named.size()], source.rank()) : e.i64(0));
   }
-  return reshaped(e, result, Array(args[0]).shape);
+  const Array result = allocate_array(e, source.dtype, source.shape, source.layout);
+  if (axes.size() == 1)
+    roll_along(e, result, source, shifts[0], axes[0]);
+  else
+    roll_along_several(e, result, source, shifts, axes);
+  return reshaped(e, result.value(), Array(args[0]).shape);
 }
 
 Reader integers(Emitter& e, const Value& indices) {
@@ -187,8 +212,9 @@ Value put_along_axis(Emitter& e, Args args) {
   if (!args[0].is(Kind::array) || !args[3].is_given()) return {};
   const Array array(args[0]);
   array.require_writable(e);
-  const Value values = safe_from(e, args[2], array);
-  const AlongAxis items(e, array, safe_from(e, args[1], array), axis_position(e, args[3], array.rank()));
+  const Value values = scatter_operand(e, args[2], array, "values");
+  const AlongAxis items(e, array, scatter_operand(e, args[1], array, "indexes"),
+                        axis_position(e, args[3], array.rank()));
   const Reader reader = assigned_items(e, array.dtype, items.positions.shape, values);
   for_each_index(e, items.positions.shape, Layout::c, [&](Indexes indexes) {
     items.at(e, indexes).store(e, {}, cast_item(e, reader(e, indexes), array.dtype));
@@ -202,6 +228,9 @@ const LibraryPart rearranging([](Library& library) {
   add_array_function(library, "roll", "a, shift, axis=", roll);
   add_array_method(library, "take", "a, indices, axis=, out=, mode=", take);
   add_array_function(library, "take_along_axis", "arr, indices, axis=", take_along_axis);
+  // For jitney.lib: the operand, or a copy of it if a store to the array could change it.
+  library.add("ndarray._apart", "self, operand",
+              [](Emitter& e, Args args) { return safe_from(e, args[1], Array(args[0])); });
   library.add("numpy.put_along_axis", "arr, indices, values, axis", put_along_axis);
 });
 

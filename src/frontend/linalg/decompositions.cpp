@@ -173,7 +173,7 @@ Value eigenproblem(Emitter& e, const Value& matrices, bool wants_vectors) {
     problem.run("eigvals", "", "mm->m", no_eigenvalues, {problem.a, values});
   }
   if (problem.dtype->kind != Kind::complex &&
-      e.known_integer(evaluate(e, "jitney.lib.linalg.gives_real_eigenvalues", {})) == 1) {
+      e.known_integer(evaluate(e, "jitney.core.numpy_behaviour.gives_real_eigenvalues", {})) == 1) {
     auto is_real = [&](const Value& z) { return e.emit(Op::feq, {z.leaves[1], e.real_like(z.leaves[1], 0)}); };
     e.check_limit(all_items(e, values, is_real), "ValueError",
                   "this real input has complex eigenvalues or roots, and a compiled result cannot change its dtype. "
