@@ -37,6 +37,15 @@ llvm::Value* first_lanes(llvm::IRBuilderBase& b, llvm::Value* count, unsigned la
   return b.CreateBitCast(b.CreateTrunc(bits, b.getIntNTy(lanes)), llvm::FixedVectorType::get(b.getInt1Ty(), lanes));
 }
 
+void prefetch_ahead(llvm::IRBuilderBase& b, llvm::Value* address, unsigned bytes) {
+  constexpr unsigned cache_line = 64;
+  constexpr unsigned distance = 16 * cache_line;
+  for (unsigned offset = 0; offset < bytes; offset += cache_line)
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                      {b.CreatePtrAdd(address, b.getInt64(distance + offset)), /*is_write=*/b.getInt32(0),
+                       /*locality=*/b.getInt32(3), /*is_data=*/b.getInt32(1)});
+}
+
 } // namespace
 
 llvm::Value* Lowering::get(ir::Value value, unsigned lanes) {
@@ -136,6 +145,11 @@ llvm::Value* Lowering::lower_vector_access(const ir::Instruction& instruction) {
       builder_.CreateMaskedScatter(value, address, unaligned, mask);
     return nullptr;
   }
+  // A load whose mask changes is a stream's, and AMD's processors do not prefetch for loads under a mask.
+  if (const uint32_t loop = loops_.loop_of(current_);
+      is_packed && loop != no_node && !function_.is_constant(instruction.operands.back()) &&
+      loops_.loop_of(function_.block_of(instruction.operands.back())) == loop)
+    prefetch_ahead(builder_, address, lanes * byte_size(rep));
   // Zeros in the idle lanes keep them from slowing the arithmetic down.
   llvm::Value* zeros = llvm::Constant::getNullValue(items);
   llvm::Value* loaded = is_whole    ? static_cast<llvm::Value*>(builder_.CreateAlignedLoad(items, address, unaligned))

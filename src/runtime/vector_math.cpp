@@ -1,5 +1,6 @@
 #include "runtime/vector_math.h"
 
+#include "runtime/numpy_math.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -7,6 +8,9 @@
 
 namespace jitney::runtime {
 namespace {
+
+constexpr std::string_view prefix = "Sleef_";
+constexpr std::string_view for_eight_doubles = "d8_u10avx512f";
 
 struct Function {
   std::string_view name;
@@ -53,7 +57,7 @@ std::optional<double> vector_math_limit(std::string_view function, bool is_singl
 
 std::string vector_math_symbol(std::string_view function, bool is_single, unsigned vector_bytes) {
   // Without an instruction set in its name, a function picks one when it is first called.
-  return cat("Sleef_", function, is_single ? "f" : "d", vector_bytes / (is_single ? 4 : 8),
+  return cat(prefix, function, is_single ? "f" : "d", vector_bytes / (is_single ? 4 : 8),
              function == "hypot" ? "_u05" : "_u10",
              vector_bytes == 64   ? "avx512f"
              : vector_bytes == 32 ? "avx2"
@@ -61,9 +65,11 @@ std::string vector_math_symbol(std::string_view function, bool is_single, unsign
 }
 
 const void* find_vector_math(const std::string& symbol) {
-  if (!symbol.starts_with("Sleef_")) return nullptr;
+  if (!symbol.starts_with(prefix)) return nullptr;
   static void* const library = dlopen("libsleef.so.3", RTLD_LAZY | RTLD_LOCAL);
-  return library ? dlsym(library, symbol.c_str()) : nullptr;
+  const void* found = library ? dlsym(library, symbol.c_str()) : nullptr;
+  if (!found || !symbol.ends_with(for_eight_doubles)) return found;
+  return with_numpy_math(symbol.substr(prefix.size(), symbol.size() - prefix.size() - for_eight_doubles.size()), found);
 }
 
 } // namespace jitney::runtime

@@ -1,7 +1,7 @@
 #pragma once
 
 // The functions of math.h on whole vectors, within 1 ULP. They are SLEEF's, which is loaded when it is first wanted.
-// Without it, loops that call them stay scalar.
+// Without it, loops that call them stay scalar. Where NumPy has a faster form, numpy_math.h puts that in front.
 
 #include <optional>
 #include <string>

@@ -1,0 +1,68 @@
+// This file alone is compiled for AVX-512, so that vectors are passed in registers. It must use no inline function that
+// other files use too: the linker might keep this file's copy.
+
+#ifdef __x86_64__
+
+#include "runtime/guarded_math.h"
+
+#include <cfloat>
+#include <cstring>
+#include <utility>
+
+namespace jitney::runtime {
+namespace {
+
+/// The usual range of a function's first argument.
+struct Range {
+  const char* name;
+  double low = -DBL_MAX;
+  double high = DBL_MAX;
+};
+
+constexpr double below_one = 1 - (DBL_EPSILON / 2);
+
+// clang-format off
+constexpr Range ranges[] = {
+    {"acos", -1, 1}, {"asin", -1, 1}, {"atan"}, {"atan2"}, {"cos"}, {"sin"}, {"tan"},
+    {"acosh", 1}, {"asinh"}, {"atanh", -below_one, below_one}, {"cosh", -700, 700}, {"sinh", -700, 700}, {"tanh"},
+    {"exp", -700, 700}, {"exp2", -1000, 1000}, {"expm1", -700, 700}, {"cbrt"}, {"pow", DBL_MIN},
+    {"log", DBL_MIN}, {"log10", DBL_MIN}, {"log2", DBL_MIN}, {"log1p", -below_one},
+};
+// clang-format on
+
+constexpr size_t count = sizeof(ranges) / sizeof(Range);
+
+[[gnu::noinline]] __m512d lane_by_lane(const GuardedMath& math, __mmask8 is_usual, __m512d x, __m512d y) {
+  const __m512d general = math.general(x, y);
+  if (is_usual == 0) return general;
+  // The other lanes repeat a usual argument.
+  const __m512d usual = _mm512_broadcastsd_pd(_mm512_castpd512_pd128(_mm512_maskz_compress_pd(is_usual, x)));
+  return _mm512_mask_mov_pd(general, is_usual, math.fast(_mm512_mask_mov_pd(usual, is_usual, x), y));
+}
+
+template <size_t k>
+struct Guarded {
+  static __m512d call(__m512d x, __m512d y) {
+    const __mmask8 is_high_enough = _mm512_cmp_pd_mask(x, _mm512_set1_pd(ranges[k].low), _CMP_GE_OQ);
+    const __mmask8 is_usual = _mm512_mask_cmp_pd_mask(is_high_enough, x, _mm512_set1_pd(ranges[k].high), _CMP_LE_OQ);
+    return is_usual == 0xFF ? math.fast(x, y) : lane_by_lane(math, is_usual, x, y);
+  }
+
+  static inline constinit GuardedMath math{ranges[k].name, call};
+};
+
+template <size_t... k>
+GuardedMath* find_among(const char* name, std::index_sequence<k...> /*all*/) {
+  GuardedMath* const all[] = {&Guarded<k>::math...};
+  for (GuardedMath* each : all)
+    if (std::strcmp(each->name, name) == 0) return each;
+  return nullptr;
+}
+
+} // namespace
+
+GuardedMath* find_guarded_math(const char* name) { return find_among(name, std::make_index_sequence<count>()); }
+
+} // namespace jitney::runtime
+
+#endif
