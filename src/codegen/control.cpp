@@ -1,3 +1,4 @@
+#include "codegen/draws.h"
 #include "codegen/lowering.h"
 
 #include <llvm/IR/Intrinsics.h>
@@ -248,7 +249,8 @@ void Lowering::lower_native_call(const ir::Instruction& instruction) {
                                                              : llvm::MemoryEffects::none());
     call->addFnAttr(llvm::Attribute::WillReturn);
   }
-  if (!instruction.results.empty()) values_[instruction.result().id] = call;
+  if (instruction.results.empty()) return;
+  values_[instruction.result().id] = loops_.loop_of(current_) == no_node ? call : inline_draw(builder_, call);
 }
 
 void Lowering::lower_poll(const ir::Instruction& instruction) {

@@ -51,11 +51,17 @@ JITNEY_NATIVE(twister_seed_from_key);
 void twister_seed(Twister& twister, uint64_t number) { twister.seed(static_cast<uint32_t>(number)); }
 JITNEY_NATIVE(twister_seed);
 
-/// The child of a fork has only the thread that forked.
-[[maybe_unused]] const int reseeds_children =
-    pthread_atfork(nullptr, nullptr, [] { numpy_state.state = python_state.state = nullptr; });
+/// The child of a fork has only the thread that forked, and a function that it is running may hold these addresses.
+[[maybe_unused]] const int reseeds_children = pthread_atfork(nullptr, nullptr, [] {
+  for (Twister* twister : {&numpy_state, &python_state})
+    if (twister->state) twister->seed_from_entropy();
+});
 
 } // namespace
+
+int64_t Twister::output_offset() {
+  return reinterpret_cast<char*>(&numpy_state.output_) - reinterpret_cast<char*>(&numpy_state);
+}
 
 void Twister::seed(uint32_t number) {
   state = this;
@@ -64,7 +70,7 @@ void Twister::seed(uint32_t number) {
   next_double = [](void* self) { return twister_at(self).unit(); };
   next_raw = [](void* self) -> uint64_t { return twister_at(self).word(); };
   spare_normal.reset();
-  unused_ = 0;
+  output_.unused = 0;
   words_[0] = number;
   for (uint32_t k = 1; k < size; ++k) words_[k] = (1'812'433'253U * fold(words_[k - 1])) + k;
 }
@@ -94,18 +100,18 @@ void Twister::refill() {
   for (uint32_t k = size - distance; k < size - 1; ++k)
     words_[k] = twist(words_[k], words_[k + 1], words_[k + distance - size]);
   words_[size - 1] = twist(words_[size - 1], words_[0], words_[distance - 1]);
-  for (uint32_t k = 0; k < size; ++k) output_[k] = temper(words_[k]);
-  unused_ = size;
+  for (uint32_t k = 0; k < size; ++k) output_.words[k] = temper(words_[k]);
+  output_.unused = size;
 }
 
 void Twister::fill_units(std::span<double> out) {
   while (!out.empty()) {
     // This one may refill the block, or straddle two blocks.
     out[0] = unit();
-    const size_t count = std::min<size_t>(out.size() - 1, unused_ / 2);
-    const uint32_t* pairs = output_.data() + (size - unused_);
+    const size_t count = std::min<size_t>(out.size() - 1, output_.unused / 2);
+    const uint32_t* pairs = output_.words.data() + (size - output_.unused);
     for (size_t k = 0; k < count; ++k) out[k + 1] = to_unit(pairs[2 * k], pairs[(2 * k) + 1]);
-    unused_ -= 2 * count;
+    output_.unused -= 2 * count;
     out = out.subspan(count + 1);
   }
 }

@@ -19,15 +19,27 @@ struct BitGenerator {
 /// Matsumoto and Nishimura's MT19937, which is behind both `np.random` and `random`. It is usable once seeded.
 class Twister : public BitGenerator {
 public:
+  static constexpr uint32_t size = 624;
+
+  /// The words that are ready: the last `unused` ones. Compiled loops take them directly.
+  struct Output {
+    uint32_t unused = 0;
+    /// Tempering a whole block at once vectorises.
+    std::array<uint32_t, size> words{};
+  };
+
+  /// Where the Output lies, in bytes from the start of the object.
+  static int64_t output_offset();
+
   void seed(uint32_t number);
   /// The key is not empty.
   void seed(std::span<const uint32_t> key);
   void seed_from_entropy();
 
   uint32_t word() {
-    if (unused_ == 0) [[unlikely]]
+    if (output_.unused == 0) [[unlikely]]
       refill();
-    return output_[size - unused_--];
+    return output_.words[size - output_.unused--];
   }
 
   uint64_t two_words() {
@@ -49,17 +61,13 @@ public:
   std::optional<double> spare_normal;
 
 private:
-  static constexpr uint32_t size = 624;
-
   static double to_unit(uint32_t high, uint32_t low) {
     return ((static_cast<int32_t>(high >> 5) * 0x1p26) + static_cast<int32_t>(low >> 6)) * 0x1p-53;
   }
   void refill();
 
-  uint32_t unused_ = 0;
+  Output output_;
   std::array<uint32_t, size> words_{};
-  /// Tempering a whole block at once vectorises.
-  std::array<uint32_t, size> output_{};
 };
 
 /// Unpredictable bits.
