@@ -247,7 +247,10 @@ void Emitter::repeat(FunctionRef<void()> body) {
       tentatively(body);
     }
     if (!is_reachable()) return;
-    emit_raising({.op = Op::poll}, {});
+    // An innermost loop over memory loses its poll in the end. Until then, a handler's edge would keep it scalar.
+    const bool ends_soon = context.loop == loops_begun_ && !function().blocks[header].instructions.empty() &&
+                           (function().terminator(header).flags & ir::bounded);
+    if (!ends_soon || !context.handler) emit_raising({.op = Op::poll}, {});
     if (!learn(lessons.loops[key], at_header, state)) {
       jump(header, leaves_in_shape(shape));
       move_to(function().add_block());
