@@ -40,6 +40,32 @@ def test_blocks_miss_no_item():
     agree(lambda a: (a[:, 1:].sum(), a.sum(axis=1)), (np.arange(3 * 4100.0).reshape(3, -1),))
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float16, np.complex64, np.int8, np.bool_])
+def test_the_first_extreme_wins_across_blocks(dtype):
+    def marked(places, value):
+        a = np.zeros((2, 1100), dtype)
+        a.flat[places] = value
+        return (a,)
+
+    values = [1] + [np.nan] * (np.dtype(dtype).kind in "fc")
+    calls = [
+        marked(places, value) for places in ([], [511, 512], [512, 1099], [1100, 2199], [2199]) for value in values
+    ]
+    agree(lambda a: (np.argmax(a * a), a[:, ::-1].argmax(1), a.T.argmin(), np.nanargmax(a)), *calls)
+
+
+def test_a_search_of_an_expression_leaves_a_loop_parallel():
+    def nearest(points, centres):
+        found = np.empty(len(points), np.intp)
+        for k in jitney.prange(len(points)):
+            found[k] = np.argmin(np.abs(centres - points[k]))
+        return found
+
+    rng = np.random.default_rng(0)
+    compiled = agree(nearest, (rng.random(5000), rng.random(700)), parallel=True)
+    assert "call parallel" in compiled.inspect_ir(compiled.signatures[0])
+
+
 def test_a_product_keeps_its_order():
     agree(lambda a: a.prod(), (np.array([1e200, 1e-200] * 64),))
 

@@ -37,6 +37,43 @@ def test_negative_integer_powers_raise_before_anything_is_written():
     agree(define("lambda n: np.power.reduce(n)"), (exponents,), (np.array([-2, 3]),))
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_float_remainders_are_exact(dtype):
+    rng, limits = np.random.default_rng(0), np.finfo(dtype)
+    b = (rng.uniform(-1, 1, 20_000) * 2.0 ** rng.integers(limits.minexp - 20, limits.maxexp - 60, 20_000)).astype(dtype)
+    multiples = b * np.rint(rng.uniform(-1, 1, len(b)) * 2.0 ** rng.integers(0, limits.nmant, len(b))).astype(dtype)
+    edges = np.concatenate((FLOATS, [limits.max, limits.smallest_subnormal])).astype(dtype)
+    calls = [(a, b) for a in (multiples, np.nextafter(multiples, 0), multiples * dtype(1e3), b[::-1].copy())]
+    bits = f"u{limits.bits // 8}"
+    agree(lambda a, b: np.nan_to_num(np.fmod(a, b), nan=7).view(bits), *calls, (edges[:, None], edges))
+    agree(lambda a, b: np.divmod(a, b), *calls, (edges[:, None], edges))
+
+
+@pytest.mark.parametrize(
+    "name",
+    "arccos arcsin arctan cos sin tan arccosh arcsinh arctanh cosh sinh tanh exp exp2 expm1 cbrt log log10 log2 log1p "
+    "power arctan2".split(),
+)
+def test_vector_maths_is_accurate_with_unusual_arguments_in_some_lanes(name):
+    rng, ufunc = np.random.default_rng(0), getattr(np, name)
+    shape = (ufunc.nin, 512)
+    unusual = rng.choice([0.0, -0.0, np.nan, 1e-310, 1.0, -1.0, -2.5, 705.0, -705.0], shape)
+    operands = np.where(rng.random(shape) < 0.1, unusual, rng.random(shape) + (name == "arccosh"))
+    operands[0, -2:] = np.inf, -np.inf
+    with np.errstate(all="ignore"):
+        exact = ufunc(*operands.astype(np.longdouble)).astype(np.float64)
+    # A loop that stays scalar calls the C library, which may be 2 ULP off.
+    np.testing.assert_allclose(jitney.njit(lambda *a: ufunc(*a))(*operands), exact, rtol=2**-51, atol=5e-324)
+
+
+def test_an_expression_is_vectorised_under_a_handler():
+    plain, guarded = (
+        agree(define(f"def f(a):\n {body}"), (FLOATS,))
+        for body in ("return 1 / a", "with np.errstate(divide='ignore'): return 1 / a")
+    )
+    assert len({"load_lanes" in f.inspect_ir(f.signatures[0]) for f in (plain, guarded)}) == 1
+
+
 def test_powers_of_edge_values():
     agree(define("lambda a: (a ** 0.5, a ** 2, a ** -1, a ** 3, a ** 0)"), (FLOATS,))
 

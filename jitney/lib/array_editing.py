@@ -107,6 +107,13 @@ def _append(arr: Any, values: Any, axis: Any = None) -> Any:
     return np.concatenate((arr, values), axis)
 
 
+if "row_stack" in vars(np):
+
+    @implements(vars(np)["row_stack"])
+    def _row_stack(tup: Any, *, dtype: Any = None) -> Any:
+        return np.vstack(tup, dtype=dtype)
+
+
 @implements(np.delete)
 def _delete(arr: Any, obj: Any, axis: Any = None) -> Any:
     a, along = _along(arr, axis)
@@ -143,13 +150,14 @@ def _insert(arr: Any, obj: Any, values: Any, axis: Any = None) -> Any:
         raise IndexError("the index to insert at is out of bounds")
     # Each new item goes after the old items before its index, and after the new ones that come before it.
     places = np.where(indexes < 0, indexes + length, indexes)
+    result: Any = np.empty(replaced(a.shape, along, length + len(places)), a.dtype)
+    start = 0
     for earlier, k in enumerate(np.argsort(places, kind="stable")):
-        places[k] += earlier
-    is_old = np.ones(length + len(places), np.bool_)
-    is_old[places] = False
-    result = np.empty(replaced(a.shape, along, len(is_old)), a.dtype)
+        stop = int(places[k])
+        result._section(along, start + earlier, stop + earlier)[...] = a._section(along, start, stop)
+        places[k], start = stop + earlier, stop
+    result._section(along, start + len(places), None)[...] = a._section(along, start, None)
     result.swapaxes(0, along)[places] = block.swapaxes(0, along)
-    result.swapaxes(0, along)[is_old] = a.swapaxes(0, along)
     return result
 
 

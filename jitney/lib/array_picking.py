@@ -1,4 +1,4 @@
-"""Reading and writing chosen items. Those that write take copies of their inputs, which may overlap the target."""
+"""Reading and writing chosen items. Those that write take copies of the inputs that overlap the target."""
 
 from typing import Any
 
@@ -19,6 +19,10 @@ def _repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     counts = np.asarray(repeats)
     if counts.ndim > 1:
         raise ValueError("repeats must have at most one dimension")
+    if counts.dtype.kind not in "biu":
+        raise TypeError("repeats must be integers")
+    if counts.size == 1:
+        return np.repeat(a, counts.item(), axis)
     source = np.ravel(a) if axis is None else np.asarray(a)
     if source.ndim > 1:
         return np.take(source, _repeat(np.arange(np.size(source, axis)), counts), axis)
@@ -95,7 +99,7 @@ def _integers(indexes: Any) -> Any:
     given = np.asarray(indexes)
     if given.dtype.kind not in "biu" and given.size > 0:
         raise TypeError("indexes must be integers")
-    return given.astype(np.intp)
+    return given.astype(np.intp, copy=False)
 
 
 def _choose_written_out(a: Any, choices: Any, *, mode: str = "raise") -> Any:
@@ -162,7 +166,7 @@ def _stride(extents: Any, axis: int, order: str) -> Any:
 def _values_for(target: Any, values: Any) -> Any:
     if not target.flags.writeable:
         raise ValueError("assignment destination is read-only")
-    return np.array(values, target.dtype).ravel()
+    return target._apart(np.asarray(values, target.dtype).ravel())
 
 
 def _after(k: int, length: int) -> int:
@@ -172,7 +176,7 @@ def _after(k: int, length: int) -> int:
 
 @implements(np.put, "ndarray.put")
 def _put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
-    values, indexes = _values_for(a, v), _integers(ind).ravel()
+    values, indexes = _values_for(a, v), a._apart(_integers(ind).ravel())
     if a.size == 0 and len(indexes) > 0:
         raise IndexError("cannot replace elements of an empty array")
     if len(values) > 0:
@@ -185,7 +189,7 @@ def _put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
 def _mask_for(target: Any, mask: Any) -> Any:
     if np.size(mask) != target.size:
         raise ValueError("mask and data must be the same size")
-    return np.array(mask, np.bool_).reshape(target.shape)
+    return target._apart(np.asarray(mask, np.bool_).reshape(target.shape))
 
 
 @implements(np.putmask)

@@ -180,3 +180,25 @@ def _cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, ax
     product[..., 1] = az * bx - ax * bz
     product[..., 2] = ax * by - ay * bx
     return product if product.ndim == 1 else np.moveaxis(product, -1, axisc if axis is None else axis)
+
+
+def _running(totals_of: Any, identity: int, x: Any, axis: Any, dtype: Any, include_initial: bool) -> Any:
+    items = np.atleast_1d(x)
+    if axis is None and items.ndim > 1:
+        raise ValueError("For arrays which have more than one dimension ``axis`` argument is required.")
+    along = 0 if axis is None else axis
+    totals = totals_of(items, along, dtype)
+    if not include_initial:
+        return totals
+    return np.concatenate((_border(totals.dtype.type(identity), totals, along), totals), along)
+
+
+if "cumulative_sum" in vars(np):
+
+    @implements(np.cumulative_sum)
+    def _cumulative_sum(x: Any, /, *, axis: Any = None, dtype: Any = None, include_initial: bool = False) -> Any:
+        return _running(np.cumsum, 0, x, axis, dtype, include_initial)
+
+    @implements(np.cumulative_prod)
+    def _cumulative_prod(x: Any, /, *, axis: Any = None, dtype: Any = None, include_initial: bool = False) -> Any:
+        return _running(np.cumprod, 1, x, axis, dtype, include_initial)

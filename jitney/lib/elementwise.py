@@ -92,9 +92,23 @@ def _isneginf(x: Any, out: Any = None) -> Any:
 
 @implements(np.iscomplex)
 def _iscomplex(x: Any) -> Any:
-    return np.not_equal(np.imag(x), 0)
+    if np.iscomplexobj(x) or _is_number(x):
+        return np.not_equal(np.imag(x), 0)
+    return np.zeros(np.shape(x), np.bool_)[()]
 
 
 @implements(np.isreal)
 def _isreal(x: Any) -> Any:
-    return np.equal(np.imag(x), 0)
+    if np.iscomplexobj(x) or _is_number(x):
+        return np.equal(np.imag(x), 0)
+    return np.ones(np.shape(x), np.bool_)[()]
+
+
+@implements(np.real_if_close)
+def _real_if_close(a: Any, tol: Any = 100) -> Any:
+    given = np.asarray(a)
+    if given.dtype.kind != "c":
+        return given
+    if not np.all(np.abs(given.imag) < (np.finfo(given.dtype).eps * tol if tol > 1 else tol)):
+        raise ValueError("the imaginary parts are not close to zero, and a compiled result cannot change its dtype")
+    return given.real

@@ -9,6 +9,8 @@ from jitney.core.overloads import implements
 #: A kernel up to this length is applied one tap at a time, to a stretch of the output that fits the first cache.
 SHORT_KERNEL = 32
 STRETCH = 1024
+#: From here on, the terms of the asymptotic series of I0 fall below the last bit before they grow again.
+ASYMPTOTIC_FROM = 20.0
 
 
 def _signals(a: Any, v: Any) -> Any:
@@ -22,14 +24,17 @@ def _signals(a: Any, v: Any) -> Any:
 
 
 def _slide(signal: Any, kernel: Any, mode: str) -> Any:
-    """The sums of `signal[k + lag] * kernel[k]` over the k that both have, for the lags that the mode asks for."""
+    """The sums of `signal[k + lag] * kernel[k]` over the k that both have, for the lags that the mode asks for.
+
+    The kernel is no longer than the signal.
+    """
     length, taps = len(signal), len(kernel)
     if mode == "full":
         first_lag, count = 1 - taps, length + taps - 1
     elif mode == "same":
-        first_lag, count = -(taps // 2) if length >= taps else length // 2 + 1 - taps, max(length, taps)
+        first_lag, count = -(taps // 2), length
     elif mode == "valid":
-        first_lag, count = min(length - taps, 0), abs(length - taps) + 1
+        first_lag, count = 0, length - taps + 1
     else:
         raise ValueError("mode must be one of 'valid', 'same', or 'full'")
     sums = np.zeros(count, signal.dtype)
@@ -52,7 +57,15 @@ def _slide(signal: Any, kernel: Any, mode: str) -> Any:
 @implements(np.correlate)
 def _correlate(a: Any, v: Any, mode: str = "valid") -> Any:
     signal, kernel = _signals(a, v)
-    return _slide(signal, np.conj(kernel) if kernel.dtype.kind == "c" else kernel, mode)
+    if kernel.dtype.kind == "c":
+        kernel = np.conj(kernel)
+    is_swapped = len(kernel) > len(signal)
+    if is_swapped:
+        signal, kernel = kernel, signal
+    sums = _slide(signal, kernel, mode)
+    for k in range(len(sums) // 2 if is_swapped else 0):
+        sums[k], sums[-1 - k] = sums[-1 - k], sums[k]
+    return sums
 
 
 @implements(np.convolve)
@@ -114,13 +127,29 @@ def _blackman(M: int) -> Any:
 
 
 def _bessel_i0(x: float) -> float:
-    """By its power series, whose terms are all positive."""
+    """By its power series, or for large arguments its asymptotic one. The terms of both are all positive."""
+    x = abs(x)
+    is_large = x > ASYMPTOTIC_FROM
     total = term = k = 1.0
     while term > total * 2.0**-54:
-        term *= np.divide(x * x / 4, k * k)
+        term *= np.divide((2 * k - 1) ** 2, 8 * k * x) if is_large else np.divide(x * x / 4, k * k)
         total += term
         k += 1
-    return total
+    return total * np.divide(np.exp(x), np.sqrt(2 * np.pi * x)) if is_large else total
+
+
+@implements(np.i0)
+def _i0(x: Any) -> Any:
+    given = np.asarray(x)
+    if given.dtype.kind == "c":
+        raise TypeError("i0 not supported for complex values")
+    result = np.array(given, given.dtype if given.dtype.kind == "f" else np.float64, order="C")
+    items = result.ravel()
+    for k in range(len(items)):
+        # NumPy's result overflows where the exponential does, in the items' own precision.
+        overflows = np.isfinite(items[k]) and np.isinf(np.exp(np.abs(items[k])))
+        items[k] = np.inf if overflows else _bessel_i0(float(items[k]))
+    return result
 
 
 @implements(np.kaiser)

@@ -3,11 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib._arraysetops_impl import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 
 from jitney.core.overloads import implements
 
 #: `isin` makes a table of the integers' range if that has at most this many entries for each item of its inputs.
 TABLE_ENTRIES_PER_ITEM = 6
+#: Up to this many members, it compares all items with each.
+FEW_MEMBERS = 8
 
 
 def in_order_of(items: Any, sorter: Any) -> Any:
@@ -105,6 +108,21 @@ def _unique(
     return results if len(results) > 1 else results[0]
 
 
+@implements(np.unique_all)
+def _unique_all(x: Any) -> Any:
+    return UniqueAllResult(*np.unique(x, True, True, True, equal_nan=False))
+
+
+@implements(np.unique_counts)
+def _unique_counts(x: Any) -> Any:
+    return UniqueCountsResult(*np.unique(x, return_counts=True, equal_nan=False))
+
+
+@implements(np.unique_inverse)
+def _unique_inverse(x: Any) -> Any:
+    return UniqueInverseResult(*np.unique(x, return_inverse=True, equal_nan=False))
+
+
 def _look_up(items: Any, members: Any, lowest: Any, span: Any) -> Any:
     """Offsets wrap, so those of items outside the range all land on the table's spare entry."""
     table = np.zeros(int(span) + 2, np.bool_)
@@ -117,8 +135,11 @@ def _look_up(items: Any, members: Any, lowest: Any, span: Any) -> Any:
 
 
 def _membership(items: Any, members: Any) -> Any:
-    if len(members) == 0:
-        return np.zeros(len(items), np.bool_)
+    if len(members) <= FEW_MEMBERS:
+        found = np.zeros(len(items), np.bool_)
+        for member in members:
+            found |= items == member
+        return found
     if np.result_type(items.dtype, members.dtype).kind in "iub":
         lowest = np.uint64(members.min())
         span = np.uint64(members.max()) - lowest

@@ -85,4 +85,5 @@ ROWS = [
         a=array(shape="1"),
         x=scalar(),
     ),
+    row("np.fromfunction", "np.fromfunction(lambda i, j: i * 2 + j, (m, n), dtype=np.int32)", largest=1000, **SIZES),
 ]

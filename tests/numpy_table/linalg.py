@@ -94,7 +94,7 @@ ROWS = [
         square=factor("n n | s n n"),
         ulps=64,
         largest=10_000,
-        note="The subscripts must be a constant string. `optimize=True` contracts pairs from left to right.",
+        note="The subscripts must be a constant string. `optimize=True` starts with the pair that leaves fewest axes.",
     ),
     row(
         "np.linalg.multi_dot",
@@ -190,4 +190,14 @@ ROWS = [
         **LAPACK,
     ),
     row("np.linalg.cond", "np.linalg.cond(a)", "np.linalg.cond(a, 1)", a=REGULAR, ulps=16, **LAPACK),
+    row(
+        "np.linalg.cross np.linalg.outer",
+        "np.linalg.cross(a, a[::-1]), np.linalg.outer(a[:, 0], a[0])",
+        a=array("fi", "n 3", values=(-9, 9)),
+    ),
+    row(
+        "np.linalg.diagonal np.linalg.matrix_transpose np.linalg.trace",
+        "np.linalg.diagonal(a, offset=1), np.linalg.matrix_transpose(a), np.linalg.trace(a)",
+        a=array("iu", "m n | l m n"),
+    ),
 ]

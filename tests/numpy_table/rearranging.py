@@ -31,7 +31,7 @@ ROWS = [
         **A,
     ),
     row("np.tile", "np.tile(a, abs(s))", "np.tile(a, (2, 1, abs(s)))", **A),
-    row("np.roll", "np.roll(a, s)", "np.roll(a, s, k)", "np.roll(a, (s, 1), (0, k))", **A),
+    row("np.roll", "np.roll(a, s)", "np.roll(a, s, k)", "np.roll(a, (s, 1), (0, k))", "np.roll(a, (s, -40))", **A),
     row("np.resize", "np.resize(a, shape)", a=array(), shape=length("m n")),
     row(
         "np.fliplr np.flipud np.rot90",
@@ -65,4 +65,12 @@ ROWS = [
         **A,
     ),
     row("number.view", "np.float32(x).view(np.int32)", x=scalar("f")),
+    row(
+        "np.apply_along_axis",
+        "np.apply_along_axis(lambda v: v[0] + v[-1], k, a)",
+        "np.apply_along_axis(np.sort, k, a)",
+        "np.apply_along_axis(lambda v, n: np.outer(v[:n], v[:3]), k, a, 2)",
+        a=array("f", ranks=(2, 1, 3)),
+        k=axis("a"),
+    ),
 ]

@@ -1,5 +1,7 @@
 """Reductions and running totals"""
 
+import numpy as np
+
 from . import array, axis, computed, fixed, row
 
 # Positive floats, so that a sum's rounding errors are small beside it in any order.
@@ -54,7 +56,7 @@ ROWS = [
         **CUBE,
     ),
     row("np.argmin ndarray.argmin", "np.argmin(a)", "a.argmin(k)", "np.argmin((b * b).sum(axis=2))", **ITEMS, **CUBE),
-    row("np.argmax ndarray.argmax", "np.argmax(a)", "a.argmax(axis=k, keepdims=True)", **ITEMS),
+    row("np.argmax ndarray.argmax", "np.argmax(a)", "a.argmax(axis=k, keepdims=True)", "np.argmax(a + a)", **ITEMS),
     row("np.any ndarray.any", "np.any(a)", "a.any(axis=k)", "np.any(b - 2, where=mask)", **ITEMS, **CUBE),
     row("np.all ndarray.all", "np.all(a)", "a.all(axis=k)", "np.all(b - 2, axis=0, where=mask)", **ITEMS, **CUBE),
     row("np.count_nonzero", "np.count_nonzero(a)", "np.count_nonzero(a, axis=k)", **ITEMS),
@@ -91,4 +93,9 @@ ROWS = [
     row("np.nanstd", "np.nanstd(a)", "np.nanstd(a, axis=k)", **GAPS, ulps=64),
     row("np.nancumsum", "np.nancumsum(a)", "np.nancumsum(a, axis=k)", **ITEMS),
     row("np.nancumprod", "np.nancumprod(a)", "np.nancumprod(a, axis=k)", **REALS),
+    *(
+        row(f"np.{name}", f"np.{name}(a, axis=k)", f"np.{name}(a.ravel(), include_initial=True)", **REALS)
+        for name in ("cumulative_sum", "cumulative_prod")
+        if hasattr(np, name)
+    ),
 ]

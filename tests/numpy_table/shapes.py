@@ -1,5 +1,7 @@
 """Shapes and views"""
 
+import numpy as np
+
 from . import array, axis, fixed, length, row, scalar
 
 A = {"a": array(), "k": axis("a")}
@@ -79,4 +81,18 @@ ROWS = [
     row("np.vstack", "np.vstack((a, a))", "np.vstack((a.ravel(), a.reshape(1, a.size)))", **A),
     row("np.dstack", "np.dstack((a, a))", **A),
     row("np.column_stack", "np.column_stack((a, b))", a=array(shape="m"), b=array(shape="m | m n")),
+    row(
+        "np.block",
+        "np.block([[a, b], [b.T, np.eye(b.shape[1], dtype=np.int8)]])",
+        "np.block([v, 1, v + v])",
+        "np.block([[[v]], [[v]]]), np.block(v), np.block([[1, 2.5], [3, 4]])",
+        "np.block([[b[i:] for _ in range(2)] for i in range(2)])",
+        a=array(shape="m m | m k"),
+        b=array("fi", "m n"),
+        v=array(shape="n"),
+    ),
+    row("np.concat np.permute_dims", "np.permute_dims(np.concat((a, a), axis=k))", **A),
+    *([row("np.row_stack", "np.row_stack((a, a))", **A)] if "row_stack" in vars(np) else []),
+    row("ndarray.fill", "a.fill(1); a", a=array(), mutates=True),
+    row("ndarray.itemsize ndarray.nbytes ndarray.strides", "a.itemsize, a.nbytes, len(a.strides)", **A),
 ]

@@ -73,4 +73,10 @@ ROWS = [
     row("np.intersect1d", "np.intersect1d(a, b)", "np.intersect1d(a, c, return_indices=True)", **SETS),
     row("np.setdiff1d", "np.setdiff1d(a, b)", **SETS),
     row("np.setxor1d", "np.setxor1d(a, b)", **SETS),
+    row(
+        "np.unique_all np.unique_counts np.unique_inverse",
+        "np.unique_all(a)",
+        "np.unique_counts(a), np.unique_inverse(a).values",
+        a=array("ifb", "n"),
+    ),
 ]

@@ -13,6 +13,12 @@ SIGNALS = {
     "mode": fixed("same", "valid", "full"),
 }
 RISING = {"values": (1, 2), "then": "np.cumsum(x, axis=-1)"}
+POINTS = {
+    "x": array("fi", "n", values=(-9, 9)),
+    "y": array("fi", "n", values=(-9, 9)),
+    "w": array("fi", "n", **WHOLE),
+    "edges": array("fi", "4", **RISING),
+}
 OBSERVATIONS = {"a": array("f", "3 n", **RISING), "x": array("fi", "n", **RISING), "y": array("f", "n", **RISING)}
 
 ROWS = [
@@ -68,6 +74,26 @@ ROWS = [
         ulps=4,
         note="`bins` is a count or the edges.",
     ),
+    row(
+        "np.histogram2d",
+        "np.histogram2d(x, y)",
+        "np.histogram2d(x, y, (3, edges), [[-2, 6], None], weights=w)",
+        "np.histogram2d(x, y, edges, density=True)",
+        **POINTS,
+        shortest=1,
+        ulps=8,
+    ),
+    row(
+        "np.histogramdd",
+        "np.histogramdd((x, y, x), 3)",
+        "np.histogramdd(a, [2, 3], ((-2, 6), (0, 1.5)), density=True)",
+        **POINTS,
+        a=array("fi", "n 2"),
+        shortest=1,
+        ulps=8,
+        note="For a 2-d sample, `bins` or `range` must be written out with an entry for each dimension.",
+    ),
+    row("np.array_equiv", "np.array_equiv(a, a[:1]), np.array_equiv(a, a), np.array_equiv(a, [1, 2])", a=array()),
     row(
         "np.bincount",
         "np.bincount(a)",

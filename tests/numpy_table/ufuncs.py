@@ -73,4 +73,28 @@ ROWS = [
         c=array("b"),
         mutates=True,
     ),
+    row(
+        "np.i0",
+        "np.i0(a)",
+        "np.i0(wide)",
+        a=array("fiub"),
+        wide=array("f", values=(-120, 120)),
+        ulps=16,
+    ),
+    row(
+        "np.real_if_close",
+        "np.real_if_close(a), np.real_if_close(a + 1e-20j), np.real_if_close(a + 0.1j, 0.5)",
+        a=array("fi"),
+        note="Raises `ValueError` for complex items that are not close to real.",
+    ),
+    row(
+        "np.piecewise",
+        "np.piecewise(a, [a < 0, a > 2], [-1, lambda x: x * x, np.negative])",
+        "np.piecewise(a, [a < 0], [lambda x, k: x * k], 2)",
+        "np.piecewise(v, v > 0, [1, 2])",
+        a=array("fi", ranks=(1, 0, 2)),
+        v=array("fi", "n"),
+        shortest=1,
+        note="The list of functions must be written out.",
+    ),
 ]

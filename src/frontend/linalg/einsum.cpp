@@ -106,17 +106,13 @@ Value rearranged(Emitter& e, const Term& term, const std::string& output) {
   return permuted(e, Array(term.operand), order).value();
 }
 
-/// Replaces the first term, and the next that shares a label with it, by their contraction.
-void contract_pair(Emitter& e, Contraction& whole) {
-  std::vector<Term>& terms = whole.terms;
-  const auto partner = std::find_if(terms.begin() + 1, terms.end() - 1, [&](const Term& term) {
-    return term.labels.find_first_of(terms[0].labels) != std::string::npos;
-  });
+/// The contraction of two terms that keeps what the other terms and the output need.
+Contraction pair_of(const Contraction& whole, size_t first, size_t second) {
   Contraction pair = whole;
-  pair.terms = {terms[0], *partner};
-  terms.erase(partner);
+  pair.terms = {whole.terms[first], whole.terms[second]};
   std::string needed = whole.output;
-  for (const Term& term : std::span(terms).subspan(1)) needed += term.labels;
+  for (size_t k = 0; k < whole.terms.size(); ++k)
+    if (k != first && k != second) needed += whole.terms[k].labels;
   // The labels that both have come first, as the stack of a matrix product.
   const std::string labels = pair.terms[0].labels + pair.terms[1].labels;
   pair.output.clear();
@@ -124,7 +120,23 @@ void contract_pair(Emitter& e, Contraction& whole) {
     for (const char label : labels)
       if (std::ranges::count(labels, label) == occurrences && has(needed, label) && !has(pair.output, label))
         pair.output += label;
-  terms[0] = {contract(e, pair), pair.output};
+  return pair;
+}
+
+/// Replaces two terms by their contraction. Extents are not known yet, so it takes the first pair that leaves the
+/// fewest axes, among those that share a label.
+void contract_pair(Emitter& e, Contraction& whole) {
+  std::vector<Term>& terms = whole.terms;
+  std::vector<std::pair<size_t, size_t>> pairs;
+  for (size_t first = 0; first < terms.size(); ++first)
+    for (size_t second = first + 1; second < terms.size(); ++second) pairs.emplace_back(first, second);
+  const auto [first, second] = std::ranges::min(pairs, {}, [&](const std::pair<size_t, size_t>& each) {
+    return std::pair{terms[each.first].labels.find_first_of(terms[each.second].labels) == std::string::npos,
+                     pair_of(whole, each.first, each.second).output.size()};
+  });
+  const Contraction pair = pair_of(whole, first, second);
+  terms[first] = {contract(e, pair), pair.output};
+  terms.erase(terms.begin() + static_cast<ptrdiff_t>(second));
 }
 
 Value einsum(Emitter& e, Args args) {

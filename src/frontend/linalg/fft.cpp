@@ -154,30 +154,15 @@ Value along_several_axes(Emitter& e, Args args, Transform kind, bool is_planar) 
 Value shifted(Emitter& e, Args args, bool is_inverse) {
   const Value array = array_operand(e, args[0]);
   if (!array) return {};
-  const Reader reader(e, array);
-  const Shape axes = checked_axes(e, args[1], reader.shape.size(), reader.shape.size());
-  auto rotate = [](Emitter& e, ir::Value index, ir::Value by, ir::Value extent) {
-    const ir::Value sum = e.add(index, by);
-    return e.select(e.less(sum, extent), sum, e.sub(sum, extent));
-  };
-  // For each axis, where the result's first item comes from.
-  Shape starts;
-  for (const ir::Value extent : reader.shape) {
-    const ir::Value half = e.emit(Op::lshr, {extent, e.i64(1)});
-    ir::Value start = e.i64(0);
-    for (const ir::Value axis : axes)
-      start = e.select(e.eq(axis, e.i64(std::ssize(starts))),
-                       rotate(e, start, is_inverse ? half : e.sub(extent, half), extent), start);
-    starts.push_back(start);
+  const Shape shape = shape_of(array);
+  const Shape axes = checked_axes(e, args[1], shape.size(), shape.size());
+  if (axes.empty()) return call_library(e, "numpy.copy", {{array}});
+  Shape shifts;
+  for (const ir::Value axis : axes) {
+    const ir::Value half = e.emit(Op::lshr, {entry_at(e, shape, axis), e.i64(1)});
+    shifts.push_back(is_inverse ? e.sub(e.i64(0), half) : half);
   }
-  Element element = [=](Emitter& e, Indexes indexes) {
-    Shape source;
-    for (size_t k = 0; k < starts.size(); ++k)
-      source.push_back(starts[k] == e.i64(0) ? indexes[k] : rotate(e, indexes[k], starts[k], reader.shape[k]));
-    return reader(e, source);
-  };
-  return map(e, reader.dtype, reader.shape, {&reader, 1}, std::move(element),
-             {.layout = reader.layout, .cost = 4 * cheap, .is_pointwise = false});
+  return call_library(e, "numpy.roll", {{array, int_tuple_value(shifts), int_tuple_value(axes)}});
 }
 
 Value frequencies(Emitter& e, Args args, bool is_one_sided) {

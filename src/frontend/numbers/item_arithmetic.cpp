@@ -3,6 +3,7 @@
 #include "frontend/conversion.h"
 #include "frontend/numbers/arithmetic.h"
 #include "frontend/numbers/half.h"
+#include "frontend/numbers/remainder.h"
 
 #include <bit>
 #include <cmath>
@@ -40,7 +41,7 @@ struct Division {
 Division divide_floats(Emitter& e, ir::Value a, ir::Value b) {
   const ir::Value zero = e.real_like(a, 0);
   const ir::Value one = e.real_like(a, 1);
-  const ir::Value rest = e.math("fmod", {a, b});
+  const ir::Value rest = float_remainder(e, a, b);
   const ir::Value has_rest = e.emit(Op::fne, {rest, zero});
   const ir::Value wrong_sign = e.both(has_rest, e.ne(e.emit(Op::flt, {b, zero}), e.emit(Op::flt, {rest, zero})));
   const ir::Value ratio = e.emit(Op::fdiv, {a, b});

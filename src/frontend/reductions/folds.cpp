@@ -2,8 +2,10 @@
 
 #include "frontend/conversion.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/reductions/lanes.h"
 #include "support/text.h"
 
+#include <array>
 #include <cmath>
 
 namespace jitney::frontend {
@@ -147,10 +149,10 @@ Fold mean_fold(Emitter& e, const Type& dtype, bool is_masked, ir::Value lost) {
   return fold;
 }
 
-Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& initial, bool is_masked) {
+Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& initial, Included which) {
   const Value neutral = least_extreme(e, extreme, dtype);
-  const bool tracks_nan = dtype->kind == Kind::floating;
-  const bool may_find_none = is_masked && !initial && !is_integral(dtype);
+  const bool tracks_nan = dtype->kind == Kind::floating && which != Included::no_nan;
+  const bool may_find_none = which != Included::all && !initial && !is_integral(dtype);
   Fold fold{.dtype = dtype, .start = {initial ? initial : neutral}, .empty_error = initial ? "" : no_identity(extreme)};
   if (tracks_nan && !may_find_none) {
     Fold keeping_nan = fold;
@@ -185,18 +187,31 @@ Fold position_fold(Emitter& e, Extreme extreme, const Type& dtype) {
           .start = {counter(e.i64(0)), least_extreme(e, extreme, dtype)},
           .step =
               [=](Emitter& e, const Accumulators& state, const Item& item) {
-                const ir::Value is_better = e.both(item.is_included, displaces(e, extreme, item.value, state[1]));
+                const ir::Value is_better = displaces(e, extreme, item.value, state[1]);
                 return Accumulators{counter(e.select(is_better, item.position, state[0].leaf())),
                                     select_value(e, is_better, item.value, state[1])};
               },
           .finish = [](Emitter&, const Accumulators& state, ir::Value) { return state[0]; },
           .is_ordered = true,
+          .find_decisive =
+              [=](Emitter& e, const Array& row) {
+                const Array position = scratch_array(e, types::int64(), {});
+                find_positions(e, extreme, row, position);
+                return position.load(e, {}).leaf();
+              },
           .empty_error =
               cat("attempt to get ", extreme == Extreme::least ? "argmin" : "argmax", " of an empty sequence")};
 }
 
+void find_positions(Emitter& e, Extreme extreme, const Array& rows, const Array& positions) {
+  e.call_native("find_extremes", {},
+                {describe_lanes(e, rows, e.i64(std::ssize(rows.shape) - 1)), rows.data, positions.data,
+                 e.i64(extreme == Extreme::greatest)},
+                ir::reads | ir::writes, std::array{rows.owner, positions.owner});
+}
+
 Fold spread_fold(Emitter& e, const Type& dtype) {
-  Fold fold = extreme_fold(e, Extreme::greatest, dtype, {}, false);
+  Fold fold = extreme_fold(e, Extreme::greatest, dtype, {}, Included::all);
   fold.in_memory = nullptr;
   fold.start.push_back(least_extreme(e, Extreme::least, dtype));
   fold.step = [raise = fold.step](Emitter& e, const Accumulators& before, const Item& item) {

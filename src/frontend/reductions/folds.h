@@ -18,10 +18,15 @@ Fold product_fold(Emitter& e, const Type& dtype, const Value& initial = {});
 /// The sum over the number of included items less `lost`, a float64.
 Fold mean_fold(Emitter& e, const Type& dtype, bool is_masked, ir::Value lost);
 
+/// Which items are included.
+enum class Included : uint8_t { all, some, no_nan };
+
 /// A NaN among the included items is the result. So it is if none is included, there being no `initial`.
-Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& initial, bool is_masked);
-/// The position of the first NaN, or else of the first extreme.
+Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& initial, Included which);
+/// The position of the first NaN, or else of the first extreme. It takes no mask.
 Fold position_fold(Emitter& e, Extreme extreme, const Type& dtype);
+/// The same by NumPy's vectorised search, for each row of a C-contiguous array. The rows are not empty.
+void find_positions(Emitter& e, Extreme extreme, const Array& rows, const Array& positions);
 /// The greatest less the least.
 Fold spread_fold(Emitter& e, const Type& dtype);
 

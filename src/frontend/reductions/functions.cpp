@@ -93,39 +93,46 @@ template <Extreme which>
 Value extreme(Emitter& e, const Request& request) {
   e.check(e.i1(!request.where || request.initial || request.skips_nan), "ValueError",
           "min and max have no identity, so to use a where mask one has to specify 'initial'");
-  return run(e, request,
-             extreme_fold(e, which, request.item(), initial_value(e, request, request.item()), bool(request.where)));
+  const Included included = request.skips_nan ? Included::no_nan : request.where ? Included::some : Included::all;
+  return run(e, request, extreme_fold(e, which, request.item(), initial_value(e, request, request.item()), included));
 }
 
-/// Whether it asks about rows that lie in memory and may be long, which NumPy's vectorised search does best.
-bool suits_precompiled_search(Emitter& e, const Request& request) {
-  if (!request.a.is(Kind::array) || request.where || request.keepdims) return false;
-  const Array array(request.a);
-  const int64_t last = std::ssize(array.shape) - 1;
-  const std::optional<int64_t> axis = request.axis ? e.known_integer(request.axis) : 0;
-  return last >= 0 && array.layout == Layout::c && !e.expressions.contains(array.data.id) &&
-         !e.function().is_constant(array.shape[last]) && (axis == last || axis == -1);
+Value with_nan_replaced(Emitter& e, const Request& request, double replacement) {
+  return elementwise(e, request.item(), {&request.a, 1}, [replacement](Emitter& e, Args items) {
+    const Value other{types::float64(), {e.function().real(ir::Rep::f64, replacement)}};
+    return select_value(e, is_nan(e, items[0]), cast_number(e, other, items[0].type), items[0]);
+  });
 }
 
-Value search_rows(Emitter& e, const Array& array, Extreme which) {
-  e.check(e.ne(array.shape.back(), e.i64(0)), "ValueError", position_fold(e, which, array.dtype).empty_error);
-  const Array positions = scratch_array(e, types::int64(), {array.shape.begin(), array.shape.end() - 1});
-  e.call_native("find_extremes", {},
-                {describe_lanes(e, array, e.i64(std::ssize(positions.shape))), array.data, positions.data,
-                 e.i64(which == Extreme::greatest)},
-                ir::reads | ir::writes, std::array{array.owner, positions.owner});
-  return as_plain_number(e, positions.value());
+/// Whether the axes are those of rows that lie in memory and may be long, so they can be searched where they are.
+bool are_stored_rows(Emitter& e, const Value& operand, Axes axes) {
+  if (!operand.is(Kind::array) || axes.size() != 1) return false;
+  const Array array(operand);
+  return axes.has(array.rank() - 1) && array.layout == Layout::c && !e.expressions.contains(array.data.id) &&
+         !e.function().is_constant(array.shape.back());
 }
 
 template <Extreme which>
 Value position(Emitter& e, const Request& request) {
   if (request.axis) as_index(e, request.axis, "an axis");
-  if (suits_precompiled_search(e, request)) return search_rows(e, Array(request.a), which);
+  Value operand = request.a;
   if (request.skips_nan) {
     const Value has_number = run(e, {.a = request.where, .axis = request.axis}, any_fold(e));
     e.check(truth(e, run(e, {.a = has_number}, all_fold(e))), "ValueError", "All-NaN slice encountered");
+    operand = with_nan_replaced(e, request, which == Extreme::least ? INFINITY : -INFINITY);
   }
-  return run(e, request, position_fold(e, which, request.item()));
+  const Fold fold = position_fold(e, which, request.item());
+  const bool keeps = constant_flag(e, request.keepdims, "keepdims");
+  return with_axes(e, request.axis, operand.type->rank, [&](Axes axes) {
+    if (!are_stored_rows(e, operand, axes)) return reduce(e, {operand, axes, keeps}, fold);
+    const Array rows(operand);
+    e.check(e.ne(rows.shape.back(), e.i64(0)), "ValueError", fold.empty_error);
+    Shape shape = axes.outside(rows.shape);
+    if (keeps) shape.push_back(e.i64(1));
+    const Array positions = scratch_array(e, types::int64(), shape);
+    find_positions(e, which, rows, positions);
+    return as_plain_number(e, positions.value());
+  });
 }
 
 Value spread(Emitter& e, const Request& request) {
@@ -186,11 +193,7 @@ template <BinaryOperator op>
 Value running_total(Emitter& e, const Request& request) {
   const Type dtype = total_type(e, request);
   constexpr int64_t neutral = op == BinaryOperator::add ? 0 : 1;
-  Value operand = request.a;
-  if (request.skips_nan)
-    operand = elementwise(e, request.item(), {&request.a, 1}, [](Emitter& e, Args items) {
-      return select_value(e, is_nan(e, items[0]), number_of(e, neutral, items[0].type), items[0]);
-    });
+  const Value operand = request.skips_nan ? with_nan_replaced(e, request, neutral) : request.a;
   // Adding 0.0 would lose the sign of -0.0, and multiplying by 1+0j would spoil an infinity.
   Value identity = dtype->kind == Kind::complex ? Value{} : number_of(e, neutral, dtype);
   if (dtype->kind == Kind::floating && neutral == 0) identity.leaves = {e.real_like(identity.leaf(), -0.0)};

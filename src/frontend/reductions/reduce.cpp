@@ -9,8 +9,11 @@ namespace {
 
 using ir::Op;
 
-constexpr int block_bits = 11;
-constexpr int64_t block_length = int64_t{1} << block_bits;
+constexpr int64_t block_length = 2048;
+/// A block that is stored lies on the stack.
+constexpr int64_t stored_block_length = 512;
+/// Up to this constant length, a row is not worth storing.
+constexpr int64_t short_row = 16;
 
 Layout layout_for(Layout input, size_t rank) { return input == Layout::fortran && rank > 1 ? input : Layout::c; }
 
@@ -21,6 +24,9 @@ ir::Value flat_position(Emitter& e, Indexes shape, Indexes indexes) {
   for (size_t axis = 0; axis < shape.size(); ++axis) position = e.add(e.mul(position, shape[axis]), indexes[axis]);
   return position;
 }
+
+/// Gives the operand's indexes for an index into a block.
+using Locate = FunctionRef<Shape(ir::Value index)>;
 
 /// A reduction with its inputs at hand.
 struct Folder {
@@ -34,9 +40,11 @@ struct Folder {
   [[nodiscard]] const Shape& shape() const { return inputs[0].shape; }
 
   [[nodiscard]] Accumulators step(Emitter& e, const Accumulators& state, Indexes indexes) const {
-    return fold.step(e, state,
-                     {inputs[0](e, indexes), truth(e, inputs[1](e, indexes)),
-                      flat_position(e, axes.inside(shape()), axes.inside(indexes))});
+    return fold.step(e, state, {inputs[0](e, indexes), truth(e, inputs[1](e, indexes)), position(e, indexes)});
+  }
+
+  [[nodiscard]] ir::Value position(Emitter& e, Indexes indexes) const {
+    return flat_position(e, axes.inside(shape()), axes.inside(indexes));
   }
 
   [[nodiscard]] Value finish(Emitter& e, const Accumulators& state) const {
@@ -45,7 +53,9 @@ struct Folder {
 
   /// One item of the result, with the accumulators in registers.
   [[nodiscard]] Value compute(Emitter& e, Indexes kept) const;
+  void for_each_block(Emitter& e, Indexes kept, int64_t most, FunctionRef<void(ir::Value count, Locate)> body) const;
   void fold_in_blocks(Emitter& e, Variable& total, Indexes kept) const;
+  void fold_decisive_items(Emitter& e, Variable& total, Indexes kept) const;
   /// The whole result, where the innermost axis is kept: the accumulators are arrays, and take in a row at a time.
   [[nodiscard]] Value compute_by_rows(Emitter& e) const;
 };
@@ -56,6 +66,9 @@ Value Folder::compute(Emitter& e, Indexes kept) const {
   const bool is_short = e.function().as_integer(size_of(e, extents)).value_or(INT64_MAX) <= block_length;
   if ((fold.sums_in_blocks || fold.is_settled) && !is_short) {
     fold_in_blocks(e, total, kept);
+  } else if (fold.find_decisive && !extents.empty() &&
+             e.function().as_integer(extents[innermost_axis(layout, extents.size())]).value_or(INT64_MAX) > short_row) {
+    fold_decisive_items(e, total, kept);
   } else {
     for_each_index(e, extents, layout, [&](Indexes inner) {
       total.set(tuple_value(step(e, total.get().items(), axes.interleave(inner, kept))).leaves);
@@ -64,22 +77,29 @@ Value Folder::compute(Emitter& e, Indexes kept) const {
   return finish(e, total.get().items());
 }
 
-void Folder::fold_in_blocks(Emitter& e, Variable& total, Indexes kept) const {
+/// Cuts the innermost axis into runs of at most so many items, a power of two.
+void Folder::for_each_block(Emitter& e, Indexes kept, int64_t most, FunctionRef<void(ir::Value, Locate)> body) const {
   Shape blocks = axes.inside(shape());
   const size_t axis = innermost_axis(layout, blocks.size());
   const ir::Value length = blocks[axis];
-  blocks[axis] = e.emit(Op::lshr, {e.emit(Op::add, {length, e.i64(block_length - 1)}, ir::exact), e.i64(block_bits)});
-  Label done;
+  blocks[axis] = e.emit(Op::lshr, {e.emit(Op::add, {length, e.i64(most - 1)}, ir::exact),
+                                   e.i64(std::countr_zero(static_cast<uint64_t>(most)))});
   for_each_index(e, blocks, layout, [&](Indexes block) {
-    const ir::Value begin = e.emit(Op::mul, {block[axis], e.i64(block_length)}, ir::exact);
+    const ir::Value begin = e.emit(Op::mul, {block[axis], e.i64(most)}, ir::exact);
+    body(e.min(e.emit(Op::sub, {length, begin}, ir::exact), e.i64(most)), [&](ir::Value index) {
+      Shape inner(block.begin(), block.end());
+      inner[axis] = e.emit(Op::add, {begin, index}, ir::exact);
+      return axes.interleave(inner, kept);
+    });
+  });
+}
+
+void Folder::fold_in_blocks(Emitter& e, Variable& total, Indexes kept) const {
+  Label done;
+  for_each_block(e, kept, block_length, [&](ir::Value count, Locate locate) {
     Variable part(e, fold.sums_in_blocks ? tuple_value(fold.start) : total.get());
     e.for_range(
-        e.min(e.emit(Op::sub, {length, begin}, ir::exact), e.i64(block_length)),
-        [&](ir::Value index) {
-          Shape inner(block.begin(), block.end());
-          inner[axis] = e.emit(Op::add, {begin, index}, ir::exact);
-          part.set(tuple_value(step(e, part.get().items(), axes.interleave(inner, kept))).leaves);
-        },
+        count, [&](ir::Value index) { part.set(tuple_value(step(e, part.get().items(), locate(index))).leaves); },
         ir::bounded);
     Accumulators state = part.get().items();
     if (fold.sums_in_blocks)
@@ -89,6 +109,24 @@ void Folder::fold_in_blocks(Emitter& e, Variable& total, Indexes kept) const {
     if (fold.is_settled) e.go_to_if(fold.is_settled(e, state), done);
   });
   e.bind(done);
+}
+
+void Folder::fold_decisive_items(Emitter& e, Variable& total, Indexes kept) const {
+  for_each_block(e, kept, stored_block_length, [&](ir::Value count, Locate locate) {
+    Array row;
+    row.dtype = inputs[0].dtype;
+    row.layout = Layout::c;
+    row.owner = e.zero(ir::Rep::ref);
+    row.data = e.stack_slot(stored_block_length * item_size(row.dtype));
+    row.shape = {count};
+    row.strides = {e.i64(item_size(row.dtype))};
+    e.for_range(
+        count, [&](ir::Value index) { row.store(e, {&index, 1}, inputs[0](e, locate(index))); },
+        ir::bounded | ir::independent);
+    const ir::Value found = fold.find_decisive(e, row);
+    const Fold::Item item{row.load(e, {&found, 1}), e.i1(true), position(e, locate(found))};
+    total.set(tuple_value(fold.step(e, total.get().items(), item)).leaves);
+  });
 }
 
 Value Folder::compute_by_rows(Emitter& e) const {

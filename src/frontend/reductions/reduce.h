@@ -33,6 +33,9 @@ struct Fold {
   bool sums_in_blocks = false;
   /// If there is one: whether no further item can change the result. It is asked between blocks.
   std::function<ir::Value(Emitter&, const Accumulators&)> is_settled;
+  /// If there is one: the index of the only item in a row that can change the accumulators. The items are then stored
+  /// a block at a time, by a loop that vectorises, and only that one takes a step. None may be left out.
+  std::function<ir::Value(Emitter&, const Array& row)> find_decisive;
   /// If there is one: the text of the ValueError for having no items.
   std::string empty_error;
   /// If there is one: an equivalent that is faster where the accumulators are kept in memory.

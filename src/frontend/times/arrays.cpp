@@ -33,10 +33,21 @@ Value mean(Emitter& e, Args args) {
   return apply_ufunc(e, "divide", {total, int_value(count)}, args[3]);
 }
 
+/// The arguments are a, axis, out, keepdims, initial and where. NaT is the lowest count, and becomes the highest when
+/// one is subtracted from all; so the extremes of integers, which vectorise, serve all four ufuncs.
+Value extreme(Emitter& e, Args args, const std::string& ufunc) {
+  if (args[2].is_given() || args[4] || args[5])
+    return reduce_with(e, ufunc.c_str(), by_name(args[0], args.subspan(1), {"out", "keepdims", "initial", "where"}));
+  const Value turn = int_value(e.i64(ufunc == "maximum" || ufunc == "fmin"));
+  const Value found = call_library(
+      e, ufunc == "maximum" || ufunc == "fmax" ? "numpy.max" : "numpy.min",
+      by_name(apply_ufunc(e, "subtract", {counts_of(e, args[0]), turn}), args.subspan(1), {"out", "keepdims"}));
+  return cast_operand(e, apply_ufunc(e, "add", {found, turn}), item_type(args[0]));
+}
+
 Value spread(Emitter& e, Args args) {
-  const Arguments arguments = by_name(args[0], std::vector{args[1], args[3]}, {"keepdims"});
-  return apply_ufunc(e, "subtract", {reduce_with(e, "maximum", arguments), reduce_with(e, "minimum", arguments)},
-                     args[2]);
+  const std::vector<Value> arguments{args[0], args[1], {}, args[3], {}, {}};
+  return apply_ufunc(e, "subtract", {extreme(e, arguments, "maximum"), extreme(e, arguments, "minimum")}, args[2]);
 }
 
 Value running_total(Emitter& e, Args args) {
@@ -78,17 +89,13 @@ const LibraryPart time_arrays([](Library& library) {
         return args[0].is(Kind::array) && is_time(item_type(args[0])) ? emit(e, args) : Value{};
       });
   };
-  auto extreme = [](const char* ufunc) {
-    return [ufunc](Emitter& e, Args args) {
-      return reduce_with(e, ufunc, by_name(args[0], args.subspan(1), {"out", "keepdims", "initial", "where"}));
-    };
-  };
+  auto by = [](const char* ufunc) { return [ufunc](Emitter& e, Args args) { return extreme(e, args, ufunc); }; };
   constexpr const char* of_extremes = "a, axis=, out=, keepdims=, initial=, where=";
   constexpr const char* of_positions = "a, axis=, out=, *, keepdims=";
-  add({"numpy.min", "numpy.amin", "ndarray.min"}, of_extremes, extreme("minimum"));
-  add({"numpy.max", "numpy.amax", "ndarray.max"}, of_extremes, extreme("maximum"));
-  add({"numpy.nanmin"}, of_extremes, extreme("fmin"));
-  add({"numpy.nanmax"}, of_extremes, extreme("fmax"));
+  add({"numpy.min", "numpy.amin", "ndarray.min"}, of_extremes, by("minimum"));
+  add({"numpy.max", "numpy.amax", "ndarray.max"}, of_extremes, by("maximum"));
+  add({"numpy.nanmin"}, of_extremes, by("fmin"));
+  add({"numpy.nanmax"}, of_extremes, by("fmax"));
   add({"numpy.argmin", "ndarray.argmin"}, of_positions, [](Emitter& e, Args args) { return position(e, args, false); });
   add({"numpy.argmax", "ndarray.argmax"}, of_positions, [](Emitter& e, Args args) { return position(e, args, true); });
   add({"numpy.sum", "ndarray.sum"}, "a, axis=, dtype=, out=, keepdims=, initial=, where=", [](Emitter& e, Args args) {

@@ -3,6 +3,7 @@
 #include "frontend/conversion.h"
 #include "frontend/numbers/arithmetic.h"
 #include "frontend/numbers/half.h"
+#include "frontend/numbers/remainder.h"
 #include "frontend/ufuncs/loops.h"
 
 #include <numbers>
@@ -88,15 +89,15 @@ Value magnitude(Emitter& e, const Value& integer) {
 /// The remainder that has the sign of the dividend.
 Value truncated_remainder(Emitter& e, Args x) {
   const Leaf a = x[0].leaf();
-  if (x[0].is(Kind::floating)) return like(x[0], e.math("fmod", {a, x[1].leaf()}));
+  if (x[0].is(Kind::floating)) return like(x[0], float_remainder(e, a, x[1].leaf()));
   const Leaf rest = integer_binary(e, BinaryOperator::remainder, magnitude(e, x[0]), magnitude(e, x[1])).leaf();
   const Leaf zero = e.integer_like(a, 0);
   return like(x[0], x[0].type->is_signed ? e.select(e.less(a, zero), e.sub(zero, rest), rest) : rest);
 }
 
-/// Euclid's algorithm, on the magnitudes.
+/// Euclid's algorithm, on the magnitudes. It divides by the first, which in a reduction is soon the smaller.
 Value common_divisor(Emitter& e, Args x) {
-  Variable pair(e, tuple_value({magnitude(e, x[0]), magnitude(e, x[1])}));
+  Variable pair(e, tuple_value({magnitude(e, x[1]), magnitude(e, x[0])}));
   Label done;
   e.repeat([&] {
     const std::vector<Leaf> now = pair.get().leaves;

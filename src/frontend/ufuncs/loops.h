@@ -41,6 +41,8 @@ void find_user_kernel(Emitter& e, const Ufunc& ufunc, UfuncLoop& loop);
 
 /// Runs the ufunc's own inner loop over the broadcast operands. Gives each output.
 std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args operands);
+/// The same on the inputs and then the outputs, which broadcast to the shape. It takes the items in rising order.
+void run_inner_loop(Emitter& e, const UfuncLoop& loop, const Shape& shape, std::span<const Array> arrays);
 
 /// The optional arguments of a call.
 struct UfuncOptions {

@@ -1,6 +1,7 @@
 // The methods of ufuncs: reduce, accumulate, reduceat, outer and at.
 
 #include "frontend/arrays/advanced_indexing.h"
+#include "frontend/arrays/axes.h"
 #include "frontend/arrays/creation.h"
 #include "frontend/conversion.h"
 #include "frontend/operations.h"
@@ -8,8 +9,12 @@
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
+#include <array>
+
 namespace jitney::frontend {
 namespace {
+
+constexpr const char* no_identity = "zero-size array to reduction operation which has no identity";
 
 /// The library's own, faster function for a reduction of numbers, or null.
 const char* own_reduction(const Ufunc& ufunc) {
@@ -51,7 +56,7 @@ Fold fold_with(Emitter& e, const UfuncLoop& loop, const Value& start) {
   if (!start) {
     fold.start.push_back({types::boolean(Origin::numpy), {e.i1(false)}});
     fold.finish = [](Emitter&, const Accumulators& state, ir::Value) { return state[0]; };
-    fold.empty_error = "zero-size array to reduction operation which has no identity";
+    fold.empty_error = no_identity;
   }
   fold.step = [loop](Emitter& e, Accumulators state, const Fold::Item& item) {
     const bool has_start = state.size() == 1;
@@ -73,7 +78,7 @@ bool is_reorderable(Emitter& e, const Ufunc& ufunc) {
 
 /// The arguments are array, axis, dtype, out, keepdims, initial and where.
 Value reduce_method(Emitter& e, const Ufunc& ufunc, Args args) {
-  const Value array = to_array(e, args[0]);
+  Value array = to_array(e, args[0]);
   const Value axis = args[1] || array.type->rank > 0 ? axis_or_first(e, args[1]) : none_value();
   const bool uses_identity = !args[5].is(Kind::none);
   if (const char* function = own_reduction(ufunc); function && uses_identity && is_number(item_type(array))) {
@@ -95,6 +100,13 @@ Value reduce_method(Emitter& e, const Ufunc& ufunc, Args args) {
   const Value where = args[6].is_given() && e.known_integer(args[6]) != 1 ? args[6] : Value{};
   e.check(e.i1(start || !where), "ValueError",
           "this reduction has no identity, so to use a where mask one has to specify 'initial'");
+  if (const Array row(array);
+      !start && row.rank() == 1 && !axis.is(Kind::tuple) && !e.expressions.contains(row.data.id)) {
+    // With the first item as the start, the loop does the same to all others, and may vectorise.
+    e.check(e.ne(row.shape[0], e.i64(0)), "ValueError", no_identity);
+    start = cast_number(e, row.load(e, Shape{e.i64(0)}), dtype);
+    array = section(e, row, e.i64(0), e.i64(1), e.max(e.sub(row.shape[0], e.i64(1)), e.i64(0))).value();
+  }
   const Fold fold = fold_with(e, loop, start);
   const bool keeps = constant_flag(e, args[4], "keepdims");
   const Value result = with_axes(e, axis, array.type->rank, [&](Axes axes) {
@@ -131,6 +143,13 @@ Value accumulate(Emitter& e, const Ufunc& ufunc, Args args) {
                   [&](const Value& so_far, const Value& item) { return loop(e, so_far, item); });
     const Array totals = copy_array(e, cast_operand(e, array, loop.outputs[0]), array.type->layout);
     const ir::Value steps = e.max(e.sub(totals.shape[axis], e.i64(1)), e.i64(0));
+    if (!loop.kernel && loop.inputs[1] == totals.dtype) {
+      // As in NumPy, the loop reads what it has just written.
+      const ir::Value at = e.i64(static_cast<int64_t>(axis));
+      const Array later = section(e, totals, at, e.i64(1), steps);
+      run_inner_loop(e, loop, later.shape, std::array{section(e, totals, at, e.i64(0), steps), later, later});
+      return totals.value();
+    }
     for_each_index(e, replaced(totals.shape, axis, steps), totals.layout, [&](Indexes before) {
       const Shape here = replaced(before, axis, e.add(before[axis], e.i64(1)));
       totals.store(e, here, loop(e, totals.load(e, before), totals.load(e, here)));
