@@ -59,8 +59,9 @@ lint: build
 
 tsan:
 	mkdir -p build
-	g++ -std=c++20 -O1 -g -fsanitize=thread -DJITNEY_HAS_TBB -Isrc -Itests/runtime -o build/tsan tests/runtime/threads.cpp \
-	  $(addprefix src/runtime/,blocks.cpp errors.cpp memory.cpp natives.cpp parallel.cpp partial_results.cpp)
+	g++ -std=c++20 -O1 -g -fsanitize=thread -Isrc -o build/tsan tests/runtime/threads.cpp \
+	  $(addprefix src/runtime/,blocks.cpp errors.cpp memory.cpp natives.cpp footprints.cpp loop_plan.cpp parallel.cpp \
+	  partial_results.cpp private_copies.cpp team.cpp workers.cpp)
 	setarch -R build/tsan
 
 format: $(VENV)/.$(GROUP)

@@ -134,11 +134,14 @@ class Dispatcher(_core.Dispatcher):
         return self._inspect(_core.show_assembly, signature)
 
     def parallel_diagnostics(self, signature: Any = None, level: int = 1) -> None:
-        """Print for each loop that asked for threads whether it gets them, and if not, why."""
+        """Print for each loop that asked for threads whether it gets them, on what terms, and if not, why."""
         for args in self.signatures if signature is None else [signature]:
             print(f"{self.py_func.__qualname__}{args}")
-            for function, line, obstacle in dict.fromkeys(self._inspect(_core.parallel_notes, args)):
-                print(f"  {function}, line {line}:", f"serial, as {obstacle}" if obstacle else "parallel")
+            notes = dict.fromkeys(self._inspect(_core.parallel_notes, args))
+            terms = self._inspect(_core.parallel_terms, args)
+            for function, line, obstacle in notes:
+                verdict = f"serial, as {obstacle}" if obstacle else "parallel" + terms.get((function, line), "")
+                print(f"  {function}, line {line}: {verdict}")
 
     def inspect_types(self, file: IO[str] | None = None, signature: Any = None) -> None:
         """Print the source, with the type of each variable where it is assigned."""

@@ -46,6 +46,5 @@ def parallel_chunksize(n: int) -> Iterator[None]:
 
 
 def threading_layer() -> str:
-    if not (name := _core.threading_layer()):
-        raise ValueError("Jitney was built without oneTBB, so parallel loops run on one thread")
-    return name
+    """Either "tbb" or, in a forked child or a build without oneTBB, "workqueue": each loop starts its own threads."""
+    return _core.threading_layer()

@@ -226,6 +226,10 @@ Value fold_special(Function& function, const Instruction& instruction, Rep rep) 
   case Op::owners_overlap: return operands[0] == operands[1] ? function.constant(rep, 1) : Value{};
   case Op::broadcast_index:
     if (is(0, 0) || operands[1] == operands[2]) return operands[0];
+    // As in `a += b`: stretched to a shape that it has a part in, and back.
+    if (const Instruction* inner = function.definition(operands[0], Op::broadcast_index);
+        inner && inner->operands[2] == operands[1] && takes_in(function, inner->operands[1], operands[1]))
+      return inner->operands[0];
     if (function.is_constant(operands[1])) return is(1, 1) ? function.constant(rep, 0) : operands[0];
     return {};
   case Op::range_length: return is(0, 0) && is(2, 1) && function[operands[1]].is_extent ? operands[1] : Value{};

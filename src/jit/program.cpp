@@ -31,11 +31,14 @@ bool run_deferred(Program* program, int64_t function, uint64_t* slots) {
 }
 JITNEY_NATIVE(run_deferred);
 
-bool run_deferred_in_parallel(Program* program, int64_t function, uint64_t* slots, size_t slot_count,
-                              const char* reductions, bool is_light) {
+bool run_deferred_in_parallel(Program* program, int64_t function, uint64_t* slots, size_t slot_count, const char* plan,
+                              bool is_light) {
   const Program::Entry entry = compile_deferred(*program, function);
+  auto inspector = [&](runtime::Inspection detail) {
+    return compile_deferred(*program, function + 1 + static_cast<int64_t>(detail));
+  };
   return entry &&
-         runtime::run_in_parallel({entry, {slots, slot_count}, reductions, is_light, program->history(function)});
+         runtime::run_in_parallel({entry, {slots, slot_count}, plan, is_light, program->history(function), inspector});
 }
 JITNEY_NATIVE(run_deferred_in_parallel);
 
@@ -98,6 +101,22 @@ std::string Program::show(Output output) {
   const std::scoped_lock lock(mutex_);
   optimise(0);
   return compile(module_, 0, output);
+}
+
+std::vector<std::pair<runtime::Location, std::string>> Program::parallel_terms() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::pair<runtime::Location, std::string>> terms;
+  for (const ir::Function& function : module_.functions)
+    for (const ir::Block& block : function.blocks)
+      for (ir::InstructionId id : block.instructions) {
+        const ir::Instruction& call = function.instruction(id);
+        if (call.op != ir::Op::call || !(call.flags & ir::parallel) || function.is_fallback) continue;
+        const runtime::LoopPlan plan = runtime::LoopPlan::parse(call.text);
+        const Unit* body = find(call.immediate);
+        if (const uint32_t place = module_.sites->sites[plan.site].location; place != runtime::no_location)
+          terms.emplace_back(module_.sites->locations[place], describe(plan, body ? body->history.outcomes.load() : 0));
+      }
+  return terms;
 }
 
 const void* Program::resolve(std::string_view symbol) {

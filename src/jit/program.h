@@ -29,6 +29,8 @@ public:
   std::string ir();
   /// The same, as LLVM's IR or as assembly.
   std::string show(Output output);
+  /// For each loop that `parallel_notes` has given threads: on what terms, and how its runs went.
+  std::vector<std::pair<runtime::Location, std::string>> parallel_terms();
 
 private:
   struct Unit {

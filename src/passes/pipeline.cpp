@@ -1,4 +1,5 @@
 #include "ir/verifier.h"
+#include "passes/parallel/body.h"
 #include "passes/passes.h"
 #include "support/text.h"
 
@@ -25,6 +26,8 @@ void keep_in_registers_and_guard(ir::Module& module, ir::Function& function, con
   hoist_invariants(function);
 }
 
+void parallelise_all(ir::Module& module, ir::Function& function, const Machine& machine);
+
 constexpr Pass pipeline[] = {
     {"simplify", on_function<simplify>},
     {"split_at_yields", on_function<split_at_yields>},
@@ -32,7 +35,7 @@ constexpr Pass pipeline[] = {
     {"relax_low_bits", on_function<relax_low_bits>},
     {"count_while_loops", on_function<count_while_loops>},
     // Before arrays move to the stack, where one that iterations share would look like one that each has to itself.
-    {"parallelise", [](ir::Module& module, ir::Function& function, const Machine&) { parallelise(module, function); }},
+    {"parallelise", parallelise_all},
     {"unroll_short_loops", on_function<unroll_short_loops>},
     {"move_arrays_to_stack", on_function<move_arrays_to_stack>},
     {"remove_proven_checks", on_function<remove_proven_checks>},
@@ -45,6 +48,15 @@ constexpr Pass pipeline[] = {
     {"thin_polls", on_function<thin_polls>},
     {"count_references", on_function<count_references>},
 };
+
+/// A loop is judged with the functions that it calls, as the front end left them. So all loops are judged at the start.
+void parallelise_all(ir::Module& module, ir::Function& function, const Machine& machine) {
+  parallelise(module, function);
+  if (&function != &module.functions.front()) return;
+  for (size_t index = 1; index < module.functions.size(); ++index)
+    for (const Pass* pass = pipeline; asks_for_threads(module.functions[index]); ++pass)
+      pass->run(module, module.functions[index], machine);
+}
 
 } // namespace
 

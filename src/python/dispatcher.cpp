@@ -283,6 +283,12 @@ void bind_dispatcher(nb::module_& module) {
                      nb::make_tuple(string_of(place.function->name), place.position.line, string_of(obstacle)));
                return found;
              }));
+  module.def("parallel_terms", translating([](Specialization& made) {
+               nb::dict found;
+               for (const auto& [place, terms] : made.program->parallel_terms())
+                 found[nb::make_tuple(string_of(place.function->name), place.position.line)] = string_of(terms);
+               return found;
+             }));
   module.def("was_cached", translating([](Specialization& made) { return made.program->was_cached(); }));
   module.def("show_ir", translating([](Specialization& made) { return made.program->ir(); }));
   module.def("show_llvm", translating([](Specialization& made) { return made.program->show(jit::Output::llvm); }));

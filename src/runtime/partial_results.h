@@ -1,12 +1,19 @@
 #pragma once
 
-#include <cstdint>
-#include <string_view>
+#include "runtime/loop_plan.h"
 
 namespace jitney::runtime {
 
-/// Folds the results of one part of a parallel loop into those of the parts before it. `reductions` is as in
-/// ParallelLoop. False, with the error pending, if a Python int overflows.
-bool combine_partial_results(std::string_view reductions, uint64_t* so_far, const uint64_t* next);
+/// Applies a Gathering to rows of items, which need not be aligned.
+struct Gatherer {
+  explicit Gatherer(const Gathering& gathering);
+
+  int64_t item_size = 0;
+  /// Sets the items to what the operation leaves any value unchanged by.
+  void (*clear)(void* items, int64_t count) = nullptr;
+  /// Folds later results into earlier ones. Where a later one is still clear, the earlier one is not touched. False if
+  /// a Python int overflows.
+  bool (*fold)(void* earlier, const void* later, int64_t count) = nullptr;
+};
 
 } // namespace jitney::runtime

@@ -41,9 +41,10 @@ def loop_over(body):
         ("if a[i] > 99: raise KeyError(i)\nout[i] = 1", "parallel"),
         ("s = (s * 3 + int(a[i])) % 1000", "serial, as a variable depends"),
         ("out[i + 1] = out[i] + 1", "serial, as an array is read"),
-        ("out[a[i]] += 1", "serial, as an array is written"),
-        ("out[i : i + 2] += 1", "serial, as an array is written"),
-        ("fill_row(out[i : i + 2], i)", "serial, as an array is written"),
+        ("out[a[i]] += 1", "parallel, with copies"),
+        ("out[i : i + 2] += 1", "parallel, with copies"),
+        ("fill_row(out[i : i + 2], i)", "parallel, if an inspection"),
+        ("out[0] = i", "serial, as an array is written"),
         ("if a[i] == 49: break\nout[i] = 1", "serial, as it can be left"),
     ],
 )

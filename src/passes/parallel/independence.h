@@ -1,18 +1,31 @@
 #pragma once
 
-#include "passes/ranges.h"
+#include "passes/parallel/gathering.h"
+#include "passes/parallel/inspector.h"
 
 namespace jitney::passes {
 
+/// What it takes for the iterations of a loop to stay out of each other's way in memory. Values are the body's.
 struct Independence {
-  /// Why the iterations may depend on each other through memory; null if they cannot.
+  /// Null unless they cannot be kept from it.
   const char* obstacle = nullptr;
-  /// They are independent only if none of these pairs of owners overlaps, which is known at run time.
+  /// Inputs that it writes to, and pairs of inputs that must not overlap.
+  std::vector<ir::Value> written;
   std::vector<std::pair<ir::Value, ir::Value>> must_be_apart;
+  /// Proofs that hold for a limited number of iterations.
+  std::vector<Separation> separations;
+  /// The arrays that the runtime has to copy or inspect.
+  std::vector<runtime::SharedArray> arrays;
+  std::vector<GatheredArray> gathered;
+  std::vector<Footprint> footprints;
 };
 
-/// An array that a counted loop writes must be indexed, in all accesses and along one axis, by one value that differs
-/// from iteration to iteration or from thread to thread.
-Independence check_independence(const ir::Module& module, const Ranges& ranges, uint32_t loop);
+/// Each array that the loop writes must be one of these:
+///
+/// - along some axis, each iteration or each thread has positions to itself;
+/// - the loop only marks items with one value;
+/// - it only gathers results there, which can be done in copies;
+/// - the positions along some axis can be computed ahead, and so compared at run time.
+Independence check_independence(const ir::Module& module, const Body& body);
 
 } // namespace jitney::passes
