@@ -247,3 +247,28 @@ def test_cython_function():
     assert njit(lambda x: j0(x, 0))(1.5) == special.j0(1.5)
     with pytest.raises(ValueError, match="exports no C function 'nothing'"):
         get_cython_function_address("scipy.special.cython_special", "nothing")
+
+
+def test_a_function_of_the_python_api_gets_the_gil_and_may_raise():
+    holds_gil = ctypes.PYFUNCTYPE(ctypes.c_int)(("PyGILState_Check", ctypes.pythonapi))
+    bad_argument = ctypes.PYFUNCTYPE(ctypes.c_int)(("PyErr_BadArgument", ctypes.pythonapi))
+    assert njit(nogil=True)(lambda: holds_gil())() == 1
+    agree(lambda: bad_argument(), nogil=True)
+
+
+def test_a_function_that_is_known_by_its_address():
+    class Known(types.WrapperAddressProtocol):
+        def __init__(self, address):
+            self.address = address
+
+        def __wrapper_address__(self):
+            return self.address
+
+        def signature(self):
+            return types.float64(types.float64, types.float64)
+
+    known = Known(ctypes.cast(hypot, ctypes.c_void_p).value)
+    declared = njit(types.float64(known.signature().as_type()))(lambda f: f(3.0, 4.0))
+    assert njit(lambda f: f(3.0, 4.0))(known) == declared(known) == declared(hypot) == math.hypot(3, 4)
+    with pytest.raises(ValueError, match="no address"):
+        njit(lambda f: f(3.0, 4.0))(Known(0))

@@ -4,6 +4,7 @@ import gc
 import pickle
 import sys
 import weakref
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from agreement import agree, assert_same, live_objects
 
 import jitney
 from jitney import float64, guvectorize, int64, vectorize
+from jitney.compat._ufuncs import DUFunc, GUVectorize, Vectorize
 
 GRID = np.arange(24.0).reshape(2, 3, 4)
 
@@ -195,3 +197,40 @@ def test_compiled_code_calls_generalized_ufuncs():
 def test_mistakes_are_named(make, error, words):
     with pytest.raises(error, match=words):
         make()
+
+
+@pytest.mark.parametrize("signatures", [(), (["(f8, f8, f8[:])"],), (["(f8[:], f8[:], f8[:])"],)])
+def test_a_layout_without_core_dimensions(signatures):
+    @guvectorize(*signatures, "(),()->()")
+    def subtract(x, y, out):
+        out[:] = x - y
+
+    a, out = np.arange(5.0) ** 2, np.empty(5)
+    assert_same(subtract(a, 1.0, out), a - 1)
+    assert_same(jitney.njit(lambda a, out: subtract(a, 2.0, out))(a, out), a - 2)
+    assert subtract.reduce(a) == np.subtract.reduce(a)
+    assert_same(subtract.accumulate(a), np.subtract.accumulate(a))
+
+
+def test_forceobj_has_the_interpreter_run_the_kernel():
+    @vectorize(["i8(f8)"], forceobj=True)
+    def denominator(x):
+        return Fraction(x).denominator
+
+    @guvectorize(["(f8[:], f8[:])"], "(n)->(n)", forceobj=True)
+    def descending(row, out):
+        out[:] = sorted(map(Fraction, row), reverse=True)
+
+    assert denominator([0.5, 0.125]).tolist() == [2, 8]
+    assert descending([[1.0, 2.0], [4.0, 3.0]]).tolist() == [[2, 1], [4, 3]]
+
+
+def test_numbas_builder_classes():
+    builder = Vectorize(lambda x, y: x + y, identity=0)
+    builder.add("f4(f4, f4)")
+    add = builder.build_ufunc()
+    assert add.types == ["ff->f"] and isinstance(add, DUFunc) and not isinstance(np.add, DUFunc)
+    assert DUFunc(lambda x: -x)(2) == -2
+    builder = GUVectorize(lambda row, out: out.fill(row.sum()), "(n)->()")
+    builder.add("(i8[:], i8[:])")
+    assert builder.build_ufunc()(np.ones((2, 3), int)).tolist() == [3, 3]

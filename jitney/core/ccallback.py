@@ -52,6 +52,11 @@ class CFunc:
         """It stays valid until the process ends."""
         return int(self._entry.address())
 
+    # Programs that were written for Numba read these.
+    _wrapper_address = property(lambda self: self.address)
+    _pyfunc = property(lambda self: self.py_func)
+    _sig = property(lambda self: self._type.sig)
+
     @functools.cached_property
     def ctypes(self) -> Any:
         signature = self._type.sig

@@ -42,6 +42,10 @@ def _usable_cores() -> int:
     return min(cores, -(-quota // period))
 
 
+#: Libraries choose their code by these.
+IS_WIN32 = IS_OSX = IS_32BITS = False
+MACHINE_BITS = 64
+
 NUMBA_DEFAULT_NUM_THREADS = _usable_cores()
 #: How many threads parallel loops use by default, and the most that `set_num_threads` allows.
 NUM_THREADS = NUMBA_NUM_THREADS = max(_number("NUM_THREADS") or NUMBA_DEFAULT_NUM_THREADS, 1)

@@ -36,8 +36,9 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
 
             if options.get("nopython"):
                 raise ValueError("nopython=True and forceobj=True contradict each other")
-            return Interpreted(function, options)
-        dispatcher = Dispatcher(function, options)
+            dispatcher: Any = Interpreted(function, options)
+        else:
+            dispatcher = Dispatcher(function, options)
         if signatures is not None:
             dispatcher.declare(signatures if isinstance(signatures, list) else [signatures])
         return dispatcher

@@ -28,7 +28,7 @@ class Dispatcher(_core.Dispatcher):
     def __init__(self, py_func: FunctionType, targetoptions: Mapping[str, Any]) -> None:
         functools.update_wrapper(self, py_func)
         self.py_func = py_func
-        self.__code__ = py_func.__code__
+        self.__code__ = self.func_code = py_func.__code__
         self.__defaults__ = py_func.__defaults__
         self.targetoptions = {"nopython": True, **targetoptions}
         self._options = Options(targetoptions)
@@ -91,7 +91,10 @@ class Dispatcher(_core.Dispatcher):
         """By argument types, the `signature` and an `entry_point` to call, which is the function itself."""
         from types import SimpleNamespace
 
-        return {each.args: SimpleNamespace(signature=each, entry_point=self) for each in self.nopython_signatures}
+        return {
+            each.args: SimpleNamespace(signature=each, entry_point=self, objectmode=False)
+            for each in self.nopython_signatures
+        }
 
     def enable_caching(self) -> None:
         """Undo `cache=False` for what is compiled from now on."""

@@ -30,8 +30,29 @@ class NumbaNotImplementedError(TypingError):
     pass
 
 
-class UnsupportedError(TypingError):
+class UnsupportedDtypeError(NumbaNotImplementedError, ValueError):
     pass
+
+
+class NumbaAssertionError(TypingError):
+    pass
+
+
+class NumbaAttributeError(TypingError):
+    pass
+
+
+class NumbaIndexError(TypingError):
+    pass
+
+
+class NumbaKeyError(TypingError):
+    pass
+
+
+#: Numba tells by these which of its stages refused. Here there is one stage, so each of them catches every refusal.
+CompilerError = ForbiddenConstruct = LiteralTypingError = LoweringError = TypingError
+UnsupportedBytecodeError = UnsupportedError = TypingError
 
 
 class RequireLiteralValue(TypingError):

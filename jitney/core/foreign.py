@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import importlib
+import operator
 import sys
 from types import BuiltinFunctionType
 from typing import Any
@@ -76,8 +77,9 @@ def to_cffi(given: types.Type | None) -> str:
 
 
 @functools.cache
-def _ctypes_function(result: Any, parameters: tuple[Any, ...]) -> Any:
-    return types.ExternalFunctionPointer(types.Signature(from_ctypes(result), map(from_ctypes, parameters))).native
+def _ctypes_function(result: Any, parameters: tuple[Any, ...], needs_gil: bool) -> Any:
+    plain = types.ExternalFunctionPointer(types.Signature(from_ctypes(result), map(from_ctypes, parameters))).native
+    return _core.foreign.with_gil(plain) if needs_gil else plain
 
 
 @functools.cache
@@ -98,15 +100,18 @@ def _native_type(value: Any) -> Any:
     if isinstance(value, ctypes._CFuncPtr):  # type: ignore[attr-defined]
         if value.argtypes is None:
             raise TypeError("its argtypes are not set")
-        if bool(value.errcheck) or value._flags_ & ctypes._FUNCFLAG_PYTHONAPI:  # type: ignore[attr-defined]
-            raise TypeError("it needs the interpreter, as it has an errcheck or is from a PyDLL")
+        if bool(value.errcheck):
+            raise TypeError("it needs the interpreter, as it has an errcheck")
         if not value:
             raise TypeError("it is NULL")
-        return _ctypes_function(value.restype, tuple(value.argtypes))
+        needs_gil = bool(value._flags_ & ctypes._FUNCFLAG_PYTHONAPI)  # type: ignore[attr-defined]
+        return _ctypes_function(value.restype, tuple(value.argtypes), needs_gil)
     if isinstance(value, ctypes._Pointer | ctypes.c_void_p):
         return from_ctypes(type(value)).native
     if isinstance(getattr(value, "_type", None), types.ExternalFunctionPointer):
         return value._type.native
+    if isinstance(value, types.WrapperAddressProtocol):
+        return types.ExternalFunctionPointer(value.signature()).native
     if "_cffi_backend" in sys.modules:
         if isinstance(value, type(_ffi()) | importlib.import_module("cffi").FFI):
             return _core.foreign.ffi_type()
@@ -135,4 +140,8 @@ def address_of(value: Any) -> int:
         return ctypes.c_void_p.from_buffer(value).value or 0
     if type(value).__name__ == "CFunc":
         return int(value.address)
+    if isinstance(value, types.WrapperAddressProtocol):
+        if (address := operator.index(value.__wrapper_address__())) <= 0:
+            raise ValueError(f"{type(value).__name__}.__wrapper_address__() gave {address}, which is no address")
+        return address
     return int(_ffi().cast("uintptr_t", _as_cdata(value)))

@@ -6,10 +6,10 @@ import ast
 import functools
 import linecache
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from itertools import chain
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 from jitney.core.errors import TypingError
@@ -120,8 +120,31 @@ class Interpreted:
         functools.update_wrapper(self, py_func)
         self.py_func = py_func
         self.targetoptions = dict(targetoptions)
-        self.signatures: list[Any] = []
+        self._signatures: list[Any] = []
         self.nopython_signatures: list[Any] = []
+
+    def declare(self, signatures: Iterable[Any]) -> None:
+        """Signatures are only listed: arguments reach the function as they are."""
+        from jitney.core.signatures import as_signature
+
+        self._signatures += map(as_signature, signatures)
+
+    def compile(self, signature: Any) -> Interpreted:
+        self.declare([signature])
+        return self
+
+    def disable_compile(self, val: bool = True) -> None:
+        """There is no compiling to stop."""
+
+    @property
+    def signatures(self) -> list[Any]:
+        return [signature.args for signature in self._signatures]
+
+    @property
+    def overloads(self) -> dict[Any, Any]:
+        return {
+            each.args: SimpleNamespace(signature=each, entry_point=self, objectmode=True) for each in self._signatures
+        }
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.py_func(*args, **kwargs)

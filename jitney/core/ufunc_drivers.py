@@ -54,11 +54,13 @@ def make_driver(
         step = f"{arguments[0 if is_reduction else -1]} = kernel({', '.join(arguments[:-1])})"
     else:
         step = f"kernel({', '.join(arguments)})"
+        if is_reduction:
+            step += f"; {before[0]}"
     stepped = names[max(k for k, letter in enumerate(pattern) if letter not in "sr")]
     lines = [
         *before,
         f"for i in {'prange' if is_parallel else 'range'}(len({stepped})): {step}",
-        "a2[()] = a0_" if is_reduction else "pass",
+        "a2[()] = a0_" if is_reduction and returns_output else "pass",
     ]
     namespace: dict[str, Any] = {"kernel": kernel, "prange": prange}
     exec(compile(f"def loop({', '.join(names)}):\n " + "\n ".join(lines), _FILENAME, "exec"), namespace)

@@ -16,6 +16,7 @@ from jitney.core import types
 from jitney.core.dispatcher import Dispatcher
 from jitney.core.signatures import as_signature
 from jitney.core.ufunc_drivers import Operand, make_driver
+from jitney.lib.interpreted import kernel_for
 
 
 class _Definition:
@@ -28,7 +29,8 @@ class _Definition:
         if target not in ("cpu", "parallel"):
             raise ValueError(f"target must be 'cpu' or 'parallel', not {target!r}")
         inherited = function.targetoptions if isinstance(function, Dispatcher) else {}
-        self.kernel = Dispatcher(self.function, {"error_model": "numpy", "inline": "always", **inherited, **options})
+        body = kernel_for(self.function) if options.get("forceobj") else self.function
+        self.kernel = Dispatcher(body, {"error_model": "numpy", "inline": "always", **inherited, **options})
         self._options = {"target": target, **inherited, **options}
         self.is_parallel = target == "parallel"
         self.is_reorderable = False
@@ -63,7 +65,9 @@ class _Definition:
             if not isinstance(operand.item, types.Number | types.Boolean):
                 raise TypeError(f"the operands of {ufunc.__name__}() must be numbers, not {operand.item}")
         dtypes = tuple(operand.item.numpy_dtype for operand in operands)
-        drivers = functools.partial(make_driver, self.kernel, operands, not ufunc.signature, self.is_parallel)
+        drivers = functools.partial(
+            make_driver, self.kernel, operands, isinstance(self, _Elementwise), self.is_parallel
+        )
         if self.loops.setdefault(dtypes, drivers) is drivers:
             _native.add_loop(ufunc, "".join(chr(dtype.num) for dtype in dtypes), drivers)
         return dtypes
@@ -159,6 +163,8 @@ class _Generalized(_Definition):
 
 class GUFunc:
     """A generalized ufunc without signatures. Only its outputs can tell their dtypes, so each call passes them."""
+
+    is_dynamic = True
 
     def __init__(self, definition: _Generalized, ufunc: Any) -> None:
         functools.update_wrapper(self, definition.function)

@@ -18,7 +18,11 @@ _UNSUPPORTED = {"__del__", "__delattr__", "__getattr__", "__getattribute__", "__
 _NOT_INHERITED = {"__dict__", "__weakref__", "__slots__", "__classcell__", "__orig_bases__", "__parameters__"}
 
 
-class _JitClass(_core.classes.Instance):
+class JitClassType(type):
+    """The class of the classes that `jitclass` makes."""
+
+
+class _JitClass(_core.classes.Instance, metaclass=JitClassType):
     __slots__ = ("__weakref__",)
     class_type: types.ClassType
 
@@ -96,7 +100,9 @@ def _make_class(cls: Any, spec: Any) -> Any:
         if name not in getattr(cls, "__slots__", ()):
             raise NameError(f"{cls.__name__}.{name} is both a field and a class member; set the field in __init__")
     namespace = {name: _compiled(member) for name, member in members.items() if name not in fields}
-    made: Any = type(cls.__name__, (_JitClass,), {**namespace, "__slots__": (), "__qualname__": cls.__qualname__})
+    made: Any = JitClassType(
+        cls.__name__, (_JitClass,), {**namespace, "__slots__": (), "__qualname__": cls.__qualname__}
+    )
     for position, name in enumerate(fields):
         setattr(made, name, _core.classes.field(made, name, position))
     made.class_type = types.ClassType(types.ClassInstanceType(made, fields))

@@ -47,6 +47,7 @@ MODULES: dict[str, dict[str, str]] = {
         "math": "comb dist factorial gcd isclose isqrt lcm perm prod",
         "cmath": "isclose phase polar rect",
     },
+    "threads": {"jitney": "parallel_chunksize"},
     "random": {"random": "choice choices sample shuffle"},
     "polynomials": {
         "Polynomial": "__call__ degree",

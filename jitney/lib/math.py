@@ -113,4 +113,6 @@ def _polar(z: complex) -> tuple[float, float]:
 
 @implements(cmath.rect)
 def _rect(r: float, phi: float) -> complex:
+    if r == 0 and not math.isfinite(phi):
+        return 0j
     return complex(r * math.cos(phi), r * math.sin(phi) if phi else phi * math.copysign(1.0, r))

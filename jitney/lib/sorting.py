@@ -26,12 +26,14 @@ def in_order_of(items: Any, sorter: Any) -> Any:
 @implements(np.digitize)
 def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
     edges = np.asarray(bins)
-    has_fall = has_rise = False
-    for k in range(1, len(edges)):
-        has_fall |= edges[k] < edges[k - 1]
-        has_rise |= edges[k] > edges[k - 1]
-    if has_fall and has_rise:
-        raise ValueError("bins must be monotonically increasing or decreasing")
+    # As in NumPy, the first edges that differ give the direction, and with a NaN among them it is downwards.
+    first = 1
+    while first < len(edges) and edges[first] == edges[0]:
+        first += 1
+    has_fall = first < len(edges) and not edges[0] < edges[first]
+    for k in range(first + 1, len(edges)):
+        if edges[k] > edges[k - 1] if has_fall else edges[k] < edges[k - 1]:
+            raise ValueError("bins must be monotonically increasing or decreasing")
     found = np.searchsorted(edges[:: -1 if has_fall else 1], x, "left" if right else "right")
     return np.subtract(len(edges), found) if has_fall else found
 

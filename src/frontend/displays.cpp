@@ -280,6 +280,12 @@ Keywords spread_keywords(Emitter& e, const Value& value) {
 }
 
 Type shown_type(const Value& value) {
+  if (const auto* display = value.payload<KeywordDisplay>()) {
+    Type common = types::never();
+    for (const auto& [name, item] : display->items) common = unify(common, stored_type(shown_type(item)));
+    if (common->is_transient || common->kind == Kind::conflict) return value.type;
+    return dict_family.of({display->items.empty() ? common : string_type(), common});
+  }
   const std::optional<std::vector<Value>> items = value.type->is_transient ? static_items(value) : std::nullopt;
   if (!items) return value.type;
   std::vector<Type> shown;

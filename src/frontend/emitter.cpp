@@ -1,5 +1,6 @@
 #include "frontend/emitter.h"
 
+#include "frontend/arrays/buffers.h"
 #include "frontend/compiler.h"
 #include "ir/analysis.h"
 #include "support/hash.h"
@@ -20,7 +21,8 @@ void refine(Emitter& e, const Type& type, std::span<ir::Value> leaves, uint32_t 
       if (extent.id >= first_new && !e.function().is_constant(extent)) e.function().mark_extent(extent);
     if (type->rank > 0 && type->layout != Layout::any)
       leaves[type->layout == Layout::c ? leaves.size() - 1 : 2 + type->rank] = e.i64(item_size(type->items[0]));
-  } else if (type->kind == Kind::tuple || type->kind == Kind::optional || type->kind == Kind::method) {
+  } else if (type->kind == Kind::tuple || type->kind == Kind::optional || type->kind == Kind::method ||
+             is_buffer(type)) {
     size_t at = type->kind == Kind::optional;
     for (const Type& item : type->items) {
       refine(e, item, leaves.subspan(at, item->leaves.size()), first_new);

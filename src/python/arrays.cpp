@@ -2,6 +2,7 @@
 #include "python/arrays.h"
 
 #include "python/boxer.h"
+#include "python/memory_object.h"
 #include "python/numpy_api.h"
 #include "python/values.h"
 #include "runtime/memory.h"
@@ -182,18 +183,15 @@ void release_with_gil(Managed* object) {
   runtime::release(object);
 }
 
+nb::handle lent_array(const Managed* owner) {
+  return owner->destroy == destroy_lender ? static_cast<PyObject*>(owner->context) : nullptr;
+}
+
 nb::object box_array(const TypeInfo& type, const uint64_t* slots) {
   auto* owner = reinterpret_cast<Managed*>(slots[0]);
-  nb::object base;
-  if (owner->destroy == destroy_lender) {
-    base = nb::borrow(static_cast<PyObject*>(owner->context));
-    if (is_whole_of(as_array(base), type, slots)) return base;
-  } else {
-    base = own(PyCapsule_New(owner, nullptr, [](PyObject* capsule) {
-      runtime::release(static_cast<Managed*>(PyCapsule_GetPointer(capsule, nullptr)));
-    }));
-    runtime::retain(owner);
-  }
+  nb::object base = nb::borrow(lent_array(owner));
+  if (base && is_whole_of(as_array(base), type, slots)) return base;
+  if (!base) base = share_memory(owner);
   const auto* shape = reinterpret_cast<const npy_intp*>(slots + 2);
   nb::object array = own(PyArray_NewFromDescr(
       &PyArray_Type, reinterpret_cast<PyArray_Descr*>(dtype_object(type.items[0]).release().ptr()), type.rank, shape,

@@ -28,6 +28,8 @@ bool is_plainly_array_of(PyObject* object, const TypeInfo& type);
 void unbox_array(nb::handle array, const TypeInfo& type, uint64_t* slots);
 /// As runtime::release, but quicker for the owner of an unboxed array.
 void release_with_gil(runtime::Managed* object);
+/// The NumPy array whose memory an owner holds; null for memory of compiled code's own.
+nb::handle lent_array(const runtime::Managed* owner);
 nb::object box_array(const TypeInfo& type, const uint64_t* slots);
 
 /// A read-only array that later changes to the original do not reach, unless it is too large to be worth copying.

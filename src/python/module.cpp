@@ -5,6 +5,7 @@
 #include "passes/passes.h"
 #include "python/dispatcher.h"
 #include "python/errors.h"
+#include "python/memory_object.h"
 #include "python/submodules.h"
 #include "python/type_class.h"
 #include "runtime/parallel.h"
@@ -41,6 +42,7 @@ void bind_threads(nb::module_& module) {
 void bind_core(nb::module_& module) {
   bind_threads(module);
   bind_types(module);
+  make_memory_class();
   bind_dispatcher(module);
   module.def("configure_cache",
              [](const nb::bytes& folder, uint64_t most_bytes) { jit::configure_cache(folder.c_str(), most_bytes); });

@@ -46,6 +46,19 @@ bool attend_to_interrupt(const char* stack_limit) {
 }
 JITNEY_NATIVE(attend_to_interrupt);
 
+int64_t enter_python_api() { return PyGILState_Ensure(); }
+JITNEY_NATIVE(enter_python_api);
+
+/// Passes on the exception that the C function has set, if any.
+bool leave_python_api(int64_t state) {
+  const bool succeeded = in_python([] {
+    if (PyErr_Occurred()) throw nb::python_error();
+  });
+  PyGILState_Release(static_cast<PyGILState_STATE>(state));
+  return succeeded;
+}
+JITNEY_NATIVE(leave_python_api);
+
 /// Without a callee, gives the only argument.
 nb::object call_with_leaves(const frontend::HostCall& call, const uint64_t* slots) {
   const auto positional = static_cast<Py_ssize_t>(call.arguments.size() - call.keywords.size());

@@ -27,6 +27,8 @@ struct Arguments {
   }
 };
 
+bool is_unsigned(const Type& type) { return type->kind == frontend::Kind::integer && !type->is_signed; }
+
 struct Result {
   const Type& type;
   const uint64_t* slots;
@@ -46,11 +48,15 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
   result = compiled.result;
   accepted_ = compiled.accepted;
   has_containers_ = holds_container(result) || holds_container(frontend::types::tuple(accepted_));
-  for (const Type& type : parameters)
-    for (ir::Rep rep : type->leaves) {
+  const frontend::Signature* declared = best_signature(function.signatures, parameters);
+  for (size_t k = 0; k < parameters.size(); ++k) {
+    if (declared && parameters[k] == frontend::types::python_int() && is_unsigned(declared->parameters[k]))
+      unsigned_.push_back(argument_slots_);
+    for (ir::Rep rep : parameters[k]->leaves) {
       if (rep == ir::Rep::ref) references_.push_back(argument_slots_);
       ++argument_slots_;
     }
+  }
   const runtime::Location place{function.code->source, {.line = function.code->code.first_line}};
   if (result->is_transient)
     throw frontend::CompileError(cat("cannot return ", describe(result), " to Python"),
@@ -61,7 +67,8 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
   annotations = std::move(compiler.annotations);
   std::vector<Shortcut> shortcuts(accepted_.size());
   std::ranges::transform(accepted_, shortcuts.begin(), shortcut_for);
-  if (!has_containers_ && accepted_ == parameters && std::ranges::count(shortcuts, Shortcut::none) == 0 &&
+  if (!has_containers_ && unsigned_.empty() && accepted_ == parameters &&
+      std::ranges::count(shortcuts, Shortcut::none) == 0 &&
       std::max(argument_slots_, result->leaves.size()) <= plain_slots)
     shortcuts_ = std::move(shortcuts);
   result_shortcut_ = result == frontend::types::float64() ? Shortcut::real : shortcut_for(result);
@@ -145,6 +152,9 @@ PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil, Re
       held.references[held.count] = reinterpret_cast<runtime::Managed*>(slots[references_[held.count]]);
   }
   scope.reset();
+  for (uint32_t slot : unsigned_)
+    if (const auto value = static_cast<long long>(slots[slot]); value < 0)
+      return PyErr_Format(PyExc_OverflowError, "Python integer %lld out of bounds for an unsigned parameter", value);
   const bool succeeded = releases_gil ? (nb::gil_scoped_release(), entry_(slots)) : entry_(slots);
   if (reflection) scope.emplace(reflection);
   if (!succeeded) {

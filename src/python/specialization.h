@@ -42,6 +42,8 @@ private:
   size_t argument_slots_ = 0;
   /// Which of the arguments' slots hold references.
   std::vector<uint32_t> references_;
+  /// Which hold Python ints that a signature declares as unsigned.
+  std::vector<uint32_t> unsigned_;
 };
 
 /// The dispatcher's specialization for these types, made if need be.

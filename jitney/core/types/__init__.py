@@ -1,7 +1,7 @@
 """The types of signatures and of `@overload`. Each wraps one of the compiler's own."""
 
-from jitney.core.types.arrays import Array, ArrayCompatible, Buffer
-from jitney.core.types.base import Literal, Opaque, Signature, Type, VarArg, unliteral
+from jitney.core.types.arrays import Array, ArrayCompatible, Buffer, MemoryView, PyArray
+from jitney.core.types.base import Dummy, Literal, Opaque, Signature, Type, VarArg, unliteral
 from jitney.core.types.classes import (
     ClassInstanceType,
     ClassType,
@@ -55,8 +55,8 @@ from jitney.core.types.extension import (
     SimpleIteratorType,
     Sized,
 )
-from jitney.core.types.foreign import CPointer, ExternalFunctionPointer, RawPointer
-from jitney.core.types.native import from_dtype, from_native, typeof
+from jitney.core.types.foreign import CPointer, ExternalFunctionPointer, RawPointer, WrapperAddressProtocol
+from jitney.core.types.native import from_dtype, from_native, literal, typeof
 from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.records import CharSeq, NestedArray, Record, UnicodeCharSeq
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral, Number
@@ -83,6 +83,7 @@ optional = Optional
 undefined = Undefined()
 deferred_type = DeferredType
 pyobject = PyObject()
+ellipsis = typeof(...)
 voidptr = RawPointer()
 #: In the pattern of a `lower_builtin`.
 Any = Type("any")

@@ -22,6 +22,9 @@ class Array(Buffer):
     def __init__(self, dtype: Type, ndim: int, layout: str, readonly: bool = False, aligned: bool = True) -> None:
         if layout not in ("C", "F", "A"):
             raise ValueError(f"the layout of an array is 'C', 'F' or 'A', not {layout!r}")
+        if hasattr(dtype, "shape") and isinstance(dtype, Array):
+            # As in NumPy, the axes of a nested array join those of the array that holds it.
+            dtype, ndim = dtype.dtype, ndim + dtype.ndim
         super().__init__(f"{'readonly ' if readonly else ''}array({dtype}, {ndim}d, {layout})")
         self.dtype, self.ndim, self.layout, self.mutable, self.aligned = dtype, ndim, layout, not readonly, aligned
 
@@ -54,3 +57,28 @@ class Array(Buffer):
             layout or self.layout,
             not self.mutable if readonly is None else readonly,
         )
+
+
+class _AroundArray(Buffer):
+    """Its items are laid out as an array's."""
+
+    def __init__(self, dtype: Type, ndim: int, layout: str, readonly: bool = False) -> None:
+        self._array = Array(dtype, ndim, layout, readonly)
+        super().__init__(f"{type(self).__name__}({self._array})")
+        self.dtype, self.ndim, self.layout, self.mutable = dtype, ndim, layout, not readonly
+
+    @classmethod
+    def around(cls, array: Any) -> Type:
+        return cls(array.dtype, array.ndim, array.layout, not array.mutable)
+
+    @property
+    def native(self) -> Any:
+        return _core.buffers.buffer_type(isinstance(self, MemoryView), self._array.native)
+
+
+class MemoryView(_AroundArray):
+    pass
+
+
+class PyArray(_AroundArray):
+    """An `array.array`."""

@@ -52,6 +52,10 @@ class Type:
     __iter__: Any = None
 
 
+class Dummy(Type):
+    """A type that is only a name: for the signatures of `forceobj=True`, and as a base for types without data."""
+
+
 class Literal(Type):
     """A type whose one value is known at compile time."""
 
@@ -107,6 +111,12 @@ class Signature:
     @property
     def native(self) -> tuple[Any, list[Any]]:
         return None if self.return_type is None else self.return_type.native, [each.native for each in self.args]
+
+    def as_type(self) -> Type:
+        """The type of the functions that have this signature."""
+        from jitney.core.types.classes import FunctionType
+
+        return FunctionType(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Signature) and (self.return_type, self.args) == (other.return_type, other.args)

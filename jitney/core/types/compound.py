@@ -169,6 +169,10 @@ class SliceType(Opaque):
 
 
 class EnumMember(Opaque):
+    def __init__(self, cls: Any, dtype: Type | None = None) -> None:
+        """The enum's class decides the type of its values, so `dtype` has no effect."""
+        super().__init__(_core.type_of(next(iter(cls))) if isinstance(cls, type) else cls)
+
     @property
     def instance_class(self) -> Any:
         return self.native.object

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 from jitney._core import foreign
@@ -52,3 +53,15 @@ class ExternalFunctionPointer(Type):
     def native(self) -> Any:
         result, parameters = self.sig.native
         return foreign.function_type([result, *parameters])
+
+
+class WrapperAddressProtocol(ABC):
+    """Derive from this to pass a C function that you know by its address."""
+
+    @abstractmethod
+    def __wrapper_address__(self) -> int:
+        """The address, which must stay valid as long as this object lives."""
+
+    @abstractmethod
+    def signature(self) -> Signature:
+        """Such as `float64(float64)`."""

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from jitney import _core
+from jitney.core.errors import TypingError, UnsupportedDtypeError
 from jitney.core.types import classes, compound, containers, foreign, records
-from jitney.core.types.arrays import Array
-from jitney.core.types.base import Opaque, Signature, Type
+from jitney.core.types.arrays import Array, MemoryView, PyArray
+from jitney.core.types.base import Literal, Opaque, Signature, Type
 from jitney.core.types.extension import MemInfoPointer
 from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
@@ -30,6 +31,8 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "NoneType": lambda native: compound.NoneType(),
     "never": lambda native: compound.NoneType(),
     "ndarray": lambda native: Array(from_native(native.items[0]), native.rank, native.layout, not native.is_writable),
+    "memoryview": lambda native: MemoryView.around(from_native(native.items[0])),
+    "array.array": lambda native: PyArray.around(from_native(native.items[0])),
     "tuple": lambda native: compound.BaseTuple.from_types(map(from_native, native.items), native.object),
     "optional": lambda native: compound.Optional(from_native(native.items[0])),
     "dtype": lambda native: compound.DTypeSpec(from_native(native.items[0])),
@@ -74,6 +77,13 @@ def _literal(value: Any) -> Type:
     return IntegerLiteral(int(value)) if isinstance(value, int | np.integer) else typeof(value)
 
 
+def literal(value: Any) -> Type:
+    """The type that has only this int, bool or str as its value."""
+    if not isinstance(found := _literal(value), Literal):
+        raise TypingError(f"a literal type is for an int, a bool or a str, not for {type(value).__name__!r}")
+    return found
+
+
 def typeof(value: object) -> Type:
     """The type that this value has as an argument. Raises ValueError if compiled code cannot take it."""
     return from_native(_core.type_of(value))
@@ -82,5 +92,14 @@ def typeof(value: object) -> Type:
 def from_dtype(dtype: Any) -> Type:
     """The type of the items that a NumPy dtype describes."""
     described = np.dtype(dtype)
-    item = from_native(_core.type_of(np.empty(0, described.base)).items[0])
+    try:
+        item = from_native(_core.type_of(np.empty(0, described.base)).items[0])
+    except ValueError:
+        raise UnsupportedDtypeError(f"compiled code has no type for the dtype {described}") from None
     return records.NestedArray(item, described.shape) if described.shape else item
+
+
+def subscript(item: Any, index: Any) -> Any:
+    """For the compiler, which does not tell a type from a dtype: `float64[:]`, or the dtype of a field."""
+    is_axes = all(isinstance(each, slice) for each in (index if isinstance(index, tuple) else (index,)))
+    return (from_dtype(item) if is_axes and not isinstance(item, Type) else item)[index]

@@ -20,6 +20,11 @@ def as_dtype(item: Type) -> np.dtype[Any]:
     return dtype
 
 
+def position_of_title(dtype: Any, title: str) -> int | None:
+    """For the compiler: which field has this as its second name."""
+    return next((k for k, name in enumerate(dtype.names) if dtype.fields[name][2:] == (title,)), None)
+
+
 class _DtypeItem(Type):
     def __init__(self, name: str, dtype: Any) -> None:
         super().__init__(name)
@@ -77,7 +82,7 @@ class Record(_DtypeItem):
             "offsets": [field.offset for field in self.fields.values()],
             "itemsize": size,
         }
-        members = ", ".join(f"{name}: {member}" for name, member in self.members)
+        members = ", ".join(f"{name}: {field.type}" for name, field in self.fields.items())
         super().__init__(f"Record({members})", np.dtype(layout, align=aligned))
 
     @classmethod
@@ -86,8 +91,9 @@ class Record(_DtypeItem):
 
         fields = [(name, {"type": from_dtype(dtype[name]), "offset": dtype.fields[name][1]}) for name in dtype.names]
         record = cls(fields, dtype.itemsize, dtype.isalignedstruct)
-        # The fields leave out titles, which make dtypes differ.
         record.numpy_dtype = dtype
+        # As in NumPy, `fields` has a field under its title too.
+        record.fields.update({title: record.fields[name] for name in dtype.names for title in dtype.fields[name][2:]})
         return record
 
     @classmethod
@@ -100,8 +106,12 @@ class Record(_DtypeItem):
         return self.numpy_dtype
 
     @property
+    def _names(self) -> tuple[str, ...]:
+        return self.numpy_dtype.names or ()
+
+    @property
     def members(self) -> list[tuple[str, Type]]:
-        return [(name, field.type) for name, field in self.fields.items()]
+        return [(name, self.typeof(name)) for name in self._names]
 
     def typeof(self, name: str) -> Type:
         return self.fields[name].type
@@ -110,4 +120,7 @@ class Record(_DtypeItem):
         return self.fields[name].offset
 
     def __len__(self) -> int:
-        return len(self.fields)
+        return len(self._names)
+
+    def is_title(self, key: str) -> bool:
+        return key in self.fields and key not in self._names

@@ -129,6 +129,7 @@ Shape as_shape(Emitter& e, const Value& shape) {
 
 Type find_dtype(Emitter& e, const Value& dtype) {
   if (dtype.type == string_type()) e.refuse("the name of a dtype must be known at compile time");
+  if (is_number(dtype.type) && dtype.type->origin == Origin::numpy) return dtype.type;
   Value resolved = dtype.is(Kind::text) || dtype.is(Kind::constant) ? evaluate(e, "numpy.dtype", {&dtype, 1}) : dtype;
   if (const auto* fields = dtype.payload<ListDisplay>())
     resolved = evaluate(e, "jitney.lib._tuples.structured_dtype", fields->items);

@@ -165,22 +165,20 @@ const LibraryPart axes([](Library& library) {
 } // namespace
 
 ir::Value axis_position(Emitter& e, const Value& axis, size_t rank) {
-  const ir::Value position = e.emit(Op::wrap_index, {as_index(e, axis, "an axis"), number(e, rank)});
-  const ir::Value is_valid = e.emit(Op::ult, {position, number(e, rank)});
-  if (is_valid != e.i1(true))
-    e.emit_raising({.op = Op::check, .operands = {is_valid}},
-                   {.message = cat("axis is out of bounds for array of dimension ", rank),
-                    .exception_class = e.host.import("numpy.exceptions.AxisError")});
+  const ir::Value given = as_index(e, axis, "an axis");
+  const ir::Value position = e.emit(Op::wrap_index, {given, number(e, rank)});
+  e.check(e.emit(Op::ult, {position, number(e, rank)}), "numpy.exceptions.AxisError",
+          cat("axis {0} is out of bounds for array of dimension ", rank), {given});
   return position;
 }
 
 std::vector<ir::Value> axis_positions(Emitter& e, const Value& axes, size_t rank) {
   std::vector<ir::Value> positions;
-  for (const Value& axis : static_items(axes).value_or(std::vector{axes})) {
-    const ir::Value position = axis_position(e, axis, rank);
-    for (ir::Value earlier : positions) e.check(e.ne(earlier, position), "ValueError", "repeated axis");
-    positions.push_back(position);
-  }
+  for (const Value& axis : static_items(axes).value_or(std::vector{axes}))
+    positions.push_back(axis_position(e, axis, rank));
+  for (size_t k = 0; k < positions.size(); ++k)
+    for (ir::Value earlier : std::span(positions).first(k))
+      e.check(e.ne(earlier, positions[k]), "ValueError", "duplicate value in 'axis'");
   return positions;
 }
 

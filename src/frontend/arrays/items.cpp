@@ -42,6 +42,7 @@ Value cast_item(Emitter& e, const Value& item, const Type& dtype) {
   if (item.type == dtype) return item;
   if (can_hold_string(dtype, item.type)) return cut_to_fit(e, item, dtype);
   if (is_record(item.type) && dtype_for(e, item.type) == dtype) return {dtype, item.leaves};
+  if (is_hashable_string(item.type) && dtype->kind == Kind::boolean) return {dtype, {truth(e, item)}};
   auto is_count = [](const Type& type) { return is_number(type) || is_time(type); };
   return is_count(item.type) && is_count(dtype) ? cast_number(e, item, dtype) : convert_to_declared(e, item, dtype);
 }

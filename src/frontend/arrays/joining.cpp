@@ -65,10 +65,10 @@ Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, c
   Variable end(e, int_value(e.i64(0)));
   blocks.for_each_block(e, [&](const Value& block) {
     const Shape shape = shape_of(Array(block).shape);
-    if (shape.size() != first.size()) e.refuse("all the input arrays must have the same number of dimensions");
+    if (shape.size() != first.size()) e.refuse("all the input arrays must have same number of dimensions");
     for (size_t k = 0; ir::Value extent : without_entry(e, shape, axis)) {
       e.check(e.eq(extent, across[k]), "ValueError",
-              "the dimensions of the input arrays must match, except along the joined axis: got {0} and {1}",
+              "all input arrays must have the same shape, except along the joined axis: got {0} and {1}",
               {across[k], extent});
       ++k;
     }

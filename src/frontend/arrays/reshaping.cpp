@@ -70,20 +70,29 @@ Value reshape(Emitter& e, const Value& array, const Value& shape, const Value& o
   return reshaped(e, copy.is_given() ? duplicate(e, array, layout).value() : array, resolved, layout);
 }
 
+constexpr const char* same_size_for_0d =
+    "Changing the dtype of a 0d array is only supported if the itemsize is unchanged";
+
 Value view_as(Emitter& e, Args args) {
   Array view(args[0]);
   const int64_t old_size = item_size(view.dtype);
   view.dtype = as_dtype(e, args[1], view.dtype);
   const int64_t size = item_size(view.dtype);
   if (size == old_size) return view.value();
-  if (view.rank() == 0 || size == 0) e.refuse("this view needs a dtype of the same item size");
+  if (view.rank() == 0) e.refuse(same_size_for_0d);
+  if (size == 0) e.refuse("cannot view an array as items of size zero");
   const ir::Value length = view.shape.back();
   e.check(e.either(e.eq(view.strides.back(), e.i64(old_size)),
                    e.either(e.eq(length, e.i64(1)), e.eq(size_of(e, view.shape), e.i64(0)))),
           "ValueError", "To change to a dtype of a different size, the last axis must be contiguous");
   const ir::Value bytes = e.mul(length, e.i64(old_size));
-  e.check(size < old_size ? e.i1(old_size % size == 0) : e.eq(e.emit(Op::urem, {bytes, e.i64(size)}), e.i64(0)),
-          "ValueError", "the size of the new dtype must divide the bytes of the old item or of the last axis");
+  if (size < old_size)
+    e.check(e.i1(old_size % size == 0), "ValueError",
+            "When changing to a smaller dtype, its size must be a divisor of the size of original dtype");
+  else
+    e.check(e.eq(e.emit(Op::urem, {bytes, e.i64(size)}), e.i64(0)), "ValueError",
+            "When changing to a larger dtype, its size must be a divisor of the total size in bytes of the last axis "
+            "of the array.");
   view.shape.back() = as_extent(e, e.emit(Op::udiv, {bytes, e.i64(size)}));
   view.strides.back() = e.i64(size);
   if (view.layout == Layout::fortran) view.layout = Layout::any;
@@ -98,7 +107,7 @@ Value bytes_of(Emitter& e, const Value& buffer) {
   } else {
     bytes.owner = buffer.leaf();
     bytes.data = string_data(e, buffer);
-    bytes.is_writable = false;
+    bytes.is_writable = buffer.type == bytearray_type();
   }
   const ir::Value size =
       bytes.dtype ? e.mul(size_of(e, bytes.shape), e.i64(item_size(bytes.dtype))) : string_length(e, buffer);
@@ -107,9 +116,9 @@ Value bytes_of(Emitter& e, const Value& buffer) {
 }
 
 Value frombuffer(Emitter& e, Args args) {
+  if (!args[0].is(Kind::array) && !is_binary(args[0].type)) return {};
   if (bytearray_family().has(args[0].type))
-    e.refuse("a bytearray may move as it grows, so compiled code makes no view of it", "Convert it with bytes().");
-  if (!args[0].is(Kind::array) && args[0].type != bytes_type()) return {};
+    e.check_native(e.call_native("pin_bytearray", ir::Rep::i1, {args[0].leaf()}));
   Array view(bytes_of(e, args[0]));
   view.dtype = as_dtype(e, args[1]);
   if (item_size(view.dtype) == 0) e.refuse("itemsize cannot be zero");
@@ -159,7 +168,7 @@ const LibraryPart reshaping([](Library& library) {
   library.add("ndarray.tobytes", "self, order=", tobytes);
   library.add("number.view", "self, dtype", [](Emitter& e, Args args) {
     const Type dtype = as_dtype(e, args[1]);
-    if (item_size(dtype) != item_size(args[0].type)) e.refuse("this view needs a dtype of the same item size");
+    if (item_size(dtype) != item_size(args[0].type)) e.refuse(same_size_for_0d);
     const ir::Value bytes = e.stack_slot(item_size(dtype));
     store_item(e, args[0], bytes, e.zero(ir::Rep::ref));
     return load_item(e, dtype, bytes, e.zero(ir::Rep::ref));

@@ -107,6 +107,7 @@ const LibraryPart constants([](Library& library) {
 
   library.add_attribute("dtype.type", [](Emitter&, const Value& self) { return self; });
   add_evaluated(library, "dtype.__getattr__", "builtins.getattr");
+  add_evaluated(library, "dtype.__getitem__", "jitney.core.types.native.subscript");
   add_equality(library, "dtype", [](Emitter& e, const Value& self, const Value& other) {
     const Type item = other.is_given() ? find_dtype(e, other) : Type{};
     return e.i1(item == self.type->items[0]);

@@ -34,13 +34,18 @@ ir::Value plus(Emitter& e, ir::Value count, int64_t change) {
 class ListIterator final : public Iterator {
 public:
   ListIterator(Emitter& e, Value list, int64_t step)
-      : list_(std::move(list)), step_(step), position_(e, step > 0 ? e.i64(0) : plus(e, list_length(e, list_), -1)) {}
+      : list_(std::move(list)), step_(step), length_(list_length(e, list_)),
+        position_(e, step > 0 ? e.i64(0) : plus(e, length_, -1)) {}
 
   Value next(Emitter& e, Label& exhausted) const override {
     const ir::Value position = position_.get(e);
     // An iterator that has ended stays so, even if the list grows.
     position_.set(e, e.i64(-1));
-    e.go_on_if(Op::branch, {e.emit(Op::ult, {position, list_length(e, list_)})}, exhausted);
+    const ir::Value length = list_length(e, list_);
+    e.go_on_if(Op::branch, {e.emit(Op::ult, {position, length})}, exhausted);
+    // It may be a plain list that a signature declares as typed, which CPython would let grow.
+    if (is_typed(list_.type))
+      e.check_limit(e.eq(length, length_), "RuntimeError", "container changed size during iteration");
     position_.set(e, plus(e, position, step_));
     return list_item(e, list_, position).load(e);
   }
@@ -48,6 +53,7 @@ public:
 private:
   Value list_;
   int64_t step_;
+  ir::Value length_;
   Cursor position_;
 };
 

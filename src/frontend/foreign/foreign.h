@@ -10,7 +10,8 @@ namespace jitney::frontend {
 
 /// `items` holds the type pointed to, and is empty for `void*`.
 const Family& pointer_family();
-/// `items` holds the result, then the parameters.
+/// `items` holds the result, then the parameters. `parameter` is 1 for a function of Python's C API, which is called
+/// with the GIL and may set an exception.
 const Family& c_function_family();
 /// A `cffi.FFI` object. It has no leaves.
 const Family& ffi_family();

@@ -19,7 +19,7 @@ public:
   [[nodiscard]] std::string describe(const Type& type) const override {
     return cat(frontend::describe(type->items[0]), " (*)(",
                join(std::span(type->items).subspan(1), ", ", [](const Type& each) { return frontend::describe(each); }),
-               ")");
+               type->parameter != 0 ? ") with the GIL" : ")");
   }
 };
 
@@ -52,7 +52,9 @@ Value call_through(Emitter& e, Args args) {
   std::vector<ir::Value> kept{callee.leaves[0]};
   for (size_t k = 0; k < given.size(); ++k) operands.push_back(pass(e, given[k], parameters[k], kept));
   const std::optional<Rep> returned = result->leaves.empty() ? std::nullopt : std::optional(result->leaves.back());
+  const ir::Value gil = callee.type->parameter != 0 ? e.call_native("enter_python_api", Rep::i64, {}) : ir::Value{};
   const ir::Value leaf = e.call_native("", returned, std::move(operands), ir::reads | ir::writes, kept);
+  if (gil) e.check_native(e.call_native("leave_python_api", Rep::i1, {gil}));
   // It may write through a pointer that it was given earlier.
   e.writes.emplace_back();
   if (!returned) return none_value();

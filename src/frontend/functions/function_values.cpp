@@ -2,6 +2,7 @@
 
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
+#include "frontend/foreign/foreign.h"
 #include "frontend/functions/python_objects.h"
 #include "frontend/functions/slots.h"
 #include "frontend/library.h"
@@ -97,6 +98,7 @@ public:
   }
 
   [[nodiscard]] std::optional<unsigned> conversion_cost(const Type& from, const Type& /*to*/) const override {
+    if (c_function_family().has(from)) return 1;
     return choices.members(from).empty() || from->is_transient ? std::nullopt : std::optional(1);
   }
 

@@ -3,6 +3,7 @@
 #include "frontend/conversion.h"
 #include "frontend/library.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/records/fixed_string.h"
 #include "support/text.h"
 
 #include <array>
@@ -16,13 +17,21 @@ using ir::Rep;
 Value to_int(Emitter& e, const Value& argument) {
   const Value value = as_plain_number(e, argument);
   if (value.is(Kind::floating)) return float_to_int(e, value.leaf());
-  if (!is_integral(value.type)) return try_method(e, value, "__int__", {});
+  if (!is_integral(value.type)) {
+    const Value own = try_method(e, value, "__int__", {});
+    return own ? own : try_method(e, value, "__index__", {});
+  }
   return cast_number(e, value, types::integer(64, !is_uint64(value.type), Origin::python));
 }
 
 Value to_number(Emitter& e, const Value& argument, const Type& type, const char* method) {
   const Value value = as_plain_number(e, argument);
-  if (!is_number(value.type)) return try_method(e, value, method, {});
+  if (!is_number(value.type)) {
+    for (const char* each : {method, "__float__", "__index__"})
+      if (const Value result = try_method(e, value, each, {}))
+        return is_number(result.type) ? to_number(e, result, type, method) : result;
+    return {};
+  }
   return value.kind() <= type->kind ? cast_number(e, value, type) : Value{};
 }
 
@@ -69,7 +78,10 @@ Value pow(Emitter& e, Args args) {
 /// `np.float32(x)` and the like.
 Value construct_scalar(Emitter& e, Args args) {
   const Type& type = args[0].type->items[0];
-  if (!is_number(type)) return {};
+  if (!is_number(type)) {
+    const Value item = args[1] ? as_plain_number(e, args[1]) : Value{};
+    return item && (item.type == type || can_hold_string(type, item.type)) ? item : Value{};
+  }
   if (!args[1]) return e.placeholder(type);
   const Value value = args[1].is(Kind::enumeration) ? args[1].items()[0] : args[1];
   if (class_name(value.type) == "str" && type->kind == Kind::boolean) return {type, {truth(e, value)}};
@@ -179,6 +191,9 @@ const LibraryPart number_builtins([](Library& library) {
     return args[0].is(Kind::complex) ? Value{args[0].type, {args[0].leaves[0], e.emit(Op::fneg, {args[0].leaves[1]})}}
                                      : part(e, args[0], 0);
   });
+  for (const char* owner : {"number", "tuple"})
+    library.add(cat(owner, ".__hash__"), "self",
+                [](Emitter& e, Args args) { return call_library(e, "builtins.hash", {{args[0]}}); });
   library.add("number.is_integer", "self", [](Emitter& e, Args args) {
     if (args[0].is(Kind::complex)) return Value{};
     const ir::Value real = as_double(e, args[0]);

@@ -63,7 +63,12 @@ public:
   }
 
   [[nodiscard]] std::optional<unsigned> conversion_cost(const Type& from, const Type& to) const override {
-    return unify(from, to) == to ? std::optional(1U) : std::nullopt;
+    if (unify(from, to) == to) return 1;
+    // A record can stand for one that has only its first fields.
+    const bool extends = has(from) && (from->is_writable || !to->is_writable) && from->parameter >= to->parameter &&
+                         from->items.size() > to->items.size() &&
+                         std::equal(to->items.begin(), to->items.end(), from->items.begin());
+    return extends ? std::optional(2U) : std::nullopt;
   }
 
   [[nodiscard]] int64_t item_size(const Type& type) const override { return type->parameter; }
@@ -105,7 +110,10 @@ std::optional<Array> named_view(Emitter& e, const Value& self, const Value& key)
   if (!is_record(records.dtype)) return std::nullopt;
   const std::vector<Field> fields = fields_of(records.dtype);
   auto found = key.is(Kind::text) ? std::ranges::find(fields, key.type->text, &Field::name) : fields.end();
-  const std::optional<int64_t> position = self.is(Kind::array) ? std::nullopt : e.known_integer(key);
+  std::optional<int64_t> position = self.is(Kind::array) ? std::nullopt : e.known_integer(key);
+  if (key.is(Kind::text) && found == fields.end())
+    position = e.known_integer(evaluate(e, "jitney.core.types.records.position_of_title",
+                                        std::array{Value{types::dtype(records.dtype)}, key}));
   if (position && -std::ssize(fields) <= *position && *position < std::ssize(fields))
     found = (*position < 0 ? fields.end() : fields.begin()) + *position;
   return found == fields.end() ? std::nullopt : std::optional(field_view(e, records, *found));

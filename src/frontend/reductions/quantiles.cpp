@@ -27,6 +27,7 @@ struct Question {
   QuantileMethod method;
   bool skips_nan;
   bool needs_items = false;
+  bool is_percent = false;
 };
 
 /// The low items, the high items, and how far the results lie from the one towards the other.
@@ -57,7 +58,7 @@ std::array<Value, 3> bracket(Emitter& e, const Question& question) {
   call_routine(e, "bracket_quantiles",
                {describe_lanes(e, array.dtype, size_of(e, Indexes(items.shape).first(kept_count)), length, e.i64(1)),
                 items.data, fractions.data, size_of(e, fractions.shape), e.i64(static_cast<int64_t>(question.method)),
-                e.i64(question.skips_nan), lows.data, highs.data, weights.data},
+                e.i64(question.skips_nan), e.i64(question.is_percent), lows.data, highs.data, weights.data},
                {items, fractions, lows, highs, weights});
   return {lows.value(), highs.value(), weights.value()};
 }
@@ -120,7 +121,7 @@ Value quantile(Emitter& e, Args args, bool is_percent, bool skips_nan) {
   const bool picks = method <= QuantileMethod::nearest || (method == QuantileMethod::linear && is_integral(q_type));
   if (item->kind == Kind::boolean && !picks) e.refuse("cannot interpolate between booleans");
   const auto brackets = bracket(e, {args[0], args[2], args[6], scratch_copy(e, q, types::float64()), method, skips_nan,
-                                    !skips_nan || (picks && is_integral(item))});
+                                    !skips_nan || (picks && is_integral(item)), is_percent});
   const Type dtype = picks ? item : promote(item, is_integral(q_type) ? types::python_float() : q_type);
   const Value result = elementwise(e, dtype, brackets, [=](Emitter& e, Args items) {
     if (!picks) return interpolate(e, items, dtype);

@@ -159,7 +159,8 @@ Array list_true(Emitter& e, const Value& array) {
 }
 
 Value nonzero(Emitter& e, Args args) {
-  e.check(e.i1(args[0].type->rank > 0), "ValueError", "Calling nonzero on 0d arrays is not allowed");
+  if (args[0].type->rank == 0)
+    e.refuse("Calling nonzero on 0d arrays is not allowed. Use np.atleast_1d(scalar).nonzero() instead.");
   const Value indexes = list_true(e, args[0]).value();
   std::vector<Value> rows;
   rows.reserve(args[0].type->rank);
@@ -176,9 +177,8 @@ const LibraryPart searching([](Library& library) {
     const Value flat = args[0].type->rank == 1 ? args[0] : raveled(e, args[0]);
     return raveled(e, list_true(e, flat).value());
   });
-  add_array_function(library, "argwhere", "a", [](Emitter& e, Args args) {
-    return duplicate(e, transposed(list_true(e, args[0])).value(), Layout::c).value();
-  });
+  add_array_function(library, "argwhere", "a",
+                     [](Emitter& e, Args args) { return transposed(list_true(e, args[0])).value(); });
 });
 
 } // namespace

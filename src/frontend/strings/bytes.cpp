@@ -1,5 +1,6 @@
 // Making bytes, changing a bytearray, and the way between text and bytes.
 
+#include "frontend/arrays/buffers.h"
 #include "frontend/builtins/slices.h"
 #include "frontend/conversion.h"
 #include "frontend/iterators.h"
@@ -44,6 +45,7 @@ Value append(Emitter& e, const Value& array, const Value& byte) {
 /// The string itself, or a bytearray of an iterable's items.
 Value as_binary(Emitter& e, const Value& iterable) {
   if (is_binary(iterable.type)) return iterable;
+  if (is_buffer(iterable.type)) return call_method(e, iterable, "tobytes", {});
   Value array = zeroed(e, bytearray_type(), e.i64(0));
   for_each(e, iterable, [&](const Value& item) {
     if (!item.is(Kind::never)) append(e, array, item);

@@ -211,7 +211,7 @@ Value try_ufunc(Emitter& e, const Value& callee, const Arguments& arguments) {
   if (const HostRef self = e.host.attribute(object, "__self__"); self && is_ufunc(e, self))
     return call_ufunc_method(e, Ufunc(e, e.constant(self)), callee.type->text, arguments);
   if (!is_ufunc(e, object)) return {};
-  const bool is_generalized = e.constant(e.host.attribute(object, "signature")).is_given();
+  const bool is_generalized = e.known_integer(evaluate(e, "jitney.core.ufunc_loops.is_generalized", {&callee, 1})) == 1;
   if (is_generalized && !evaluate(e, "jitney.core.ufunc_loops.kernel_of", {&callee, 1}).is_given()) return {};
   const Ufunc ufunc(e, callee);
   const std::string name = describe(callee.type);

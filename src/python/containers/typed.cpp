@@ -189,7 +189,8 @@ nb::object value_of(const TypedTable& self, nb::handle key, nb::object otherwise
   throw nb::python_error();
 }
 
-struct KeyIterator {
+/// Over the items of a list, or the keys of a table.
+struct TypedIterator {
   nb::object owner;
   int64_t length;
   int64_t position = 0;
@@ -197,7 +198,9 @@ struct KeyIterator {
   nb::object next() {
     const Typed* self = owner ? typed_state(owner) : nullptr;
     if (self && python::length(*self) != length) fail(PyExc_RuntimeError, "container changed size during iteration");
-    while (self && self->native && position < as_table(self->native).extent)
+    const bool is_list = self && frontend::list_family.has(self->type);
+    if (is_list && position < length) return box(self->type->items[0], as_list(self->native).at(position++));
+    while (self && !is_list && self->native && position < as_table(self->native).extent)
       if (const Word* entry = as_table(self->native).at(position++); runtime::is_live(*entry))
         return box(self->type->items[0], entry + 1);
     owner.reset();
@@ -234,7 +237,6 @@ void bind_lists(nb::module_& module) {
       .def("__getitem__", get_item, nb::arg().none())
       .def("__setitem__", set_item, nb::arg().none(), nb::arg().none())
       .def("__delitem__", delete_item, nb::arg().none())
-      .def("__iter__", [](nb::handle self) { return own(PySeqIter_New(self.ptr())); })
       .def("insert", insert, nb::arg(), nb::arg().none())
       .def(
           "append", [](TypedList& self, nb::handle item) { insert(self, INT64_MAX, item); }, nb::arg().none())
@@ -244,16 +246,11 @@ void bind_lists(nb::module_& module) {
 }
 
 void bind_tables(nb::module_& module) {
-  nb::class_<KeyIterator>(module, "KeyIterator")
-      .def("__iter__", [](nb::object self) { return self; })
-      .def("__next__", &KeyIterator::next);
   nb::class_<TypedTable, Typed>(module, "Table")
       .def("__init__", initialise<TypedTable>)
       .def(
           "__contains__", [](const TypedTable& self, nb::handle key) { return find(self, key) != no_entry; },
           nb::arg().none())
-      .def("__iter__",
-           [](nb::pointer_and_handle<TypedTable> self) { return KeyIterator{nb::borrow(self.h), length(*self.p)}; })
       .def("clear", [](TypedTable& self) { succeeded(!self.native || clear_table(&as_table(self.native))); })
       .def(
           "_discard",
@@ -297,10 +294,16 @@ void bind_tables(nb::module_& module) {
 
 const LazySubmodule containers("containers", [](nb::module_& module) {
   load_numpy();
-  const auto base = nb::class_<Typed>(module, "Container")
-                        .def_prop_ro("_native_type", [](const Typed& self) { return self.type; })
-                        .def("__len__", length)
-                        .def("copy", copy);
+  nb::class_<TypedIterator>(module, "Iterator")
+      .def("__iter__", [](nb::object self) { return self; })
+      .def("__next__", &TypedIterator::next);
+  const auto base =
+      nb::class_<Typed>(module, "Container")
+          .def("__iter__",
+               [](nb::pointer_and_handle<Typed> self) { return TypedIterator{nb::borrow(self.h), length(*self.p)}; })
+          .def_prop_ro("_native_type", [](const Typed& self) { return self.type; })
+          .def("__len__", length)
+          .def("copy", copy);
   bind_lists(module);
   bind_tables(module);
   module.def("container_type", container_type);

@@ -26,7 +26,7 @@ bool may_be_foreign(nb::handle object) {
   if (PyCFunction_Check(raw) && PyCFunction_GET_SELF(raw))
     return has_name(Py_TYPE(PyCFunction_GET_SELF(raw)), "_cffi_backend.Lib");
   for (PyTypeObject* type = Py_TYPE(raw); type; type = type->tp_base)
-    for (const char* prefix : {"_ctypes._CData", "_cffi_backend.", "FFI", "CFunc"})
+    for (const char* prefix : {"_ctypes._CData", "_cffi_backend.", "FFI", "CFunc", "WrapperAddressProtocol"})
       if (has_name(type, prefix)) return true;
   return false;
 }

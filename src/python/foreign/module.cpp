@@ -73,6 +73,9 @@ void fill(nb::module_& module) {
   module.def("function_type", [](std::vector<Type> result_and_parameters) {
     return frontend::c_function_family().make({.items = std::move(result_and_parameters)});
   });
+  module.def("with_gil", [](const Type& function) {
+    return frontend::c_function_family().make({.items = function->items, .parameter = 1});
+  });
   module.def("ffi_type", [] { return frontend::ffi_family().make(); });
 }
 

@@ -74,9 +74,10 @@ int64_t count_nans(ItemKind kind, const void* items, int64_t count) {
 /// The lanes are innermost, and get reordered. Each result holds all lanes for the first `q`, then for the next. The
 /// weight is NaN where the quantile is.
 bool bracket_quantiles(const Lanes* lanes, char* items, const double* q, int64_t q_count, int64_t method_number,
-                       int64_t skips_nan, char* lows, char* highs, double* weights) {
+                       int64_t skips_nan, int64_t is_percent, char* lows, char* highs, double* weights) {
   if (!std::all_of(q, q + q_count, [](double each) { return each >= 0 && each <= 1; })) {
-    runtime::set_error("ValueError", "quantiles must be in the range [0, 1], and percentiles in [0, 100]");
+    runtime::set_error("ValueError", is_percent ? "Percentiles must be in the range [0, 100]"
+                                                : "Quantiles must be in the range [0, 1]");
     return false;
   }
   const auto kind = static_cast<ItemKind>(lanes->item_kind);

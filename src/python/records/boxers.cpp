@@ -51,7 +51,13 @@ public:
   }
 
   [[nodiscard]] nb::object box(const Type& type, const uint64_t* slots) const override {
-    return box_array(*array_type_for(type), slots)[nb::tuple()];
+    nb::object array = box_array(*array_type_for(type), slots);
+    // The items of a recarray have their fields as attributes too.
+    const nb::handle source = lent_array(reinterpret_cast<runtime::Managed*>(slots[0]));
+    if (const nb::object record_class = import_name("numpy.record");
+        source && record_class.is(source.attr("dtype").attr("type")))
+      array = array.attr("view")(nb::make_tuple(record_class, array.attr("dtype")));
+    return array[nb::tuple()];
   }
 
   [[nodiscard]] nb::object class_of(const Type& /*type*/) const override { return import_name("numpy.void"); }

@@ -32,7 +32,7 @@ const LiteralBoxer boxer;
 
 /// Whether values of the type are immutable, and compile alike if they are equal.
 bool can_be_literal(const Type& type) {
-  if (type->kind == Kind::tuple) return std::ranges::all_of(type->items, can_be_literal);
+  if (type->kind == Kind::tuple || type->kind == Kind::slice) return std::ranges::all_of(type->items, can_be_literal);
   return is_integral(type) || frontend::is_string(type) || type->leaves.empty();
 }
 

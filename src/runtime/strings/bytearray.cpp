@@ -30,6 +30,19 @@ bool reserve(Bytearray& array, int64_t size) {
   return true;
 }
 
+/// For a view of its bytes. Nothing tells when that ends, so they stay in place for good.
+bool pin_bytearray(Bytearray* array) {
+  // These bytes move back to the Python object when compiled code hands it over.
+  if (array->context && array->block) {
+    set_error("BufferError", "compiled code cannot view a bytearray argument after it has resized it");
+    return false;
+  }
+  array->is_pinned = true;
+  array->capacity = 0;
+  return true;
+}
+JITNEY_NATIVE(pin_bytearray);
+
 bool bytearray_append(Bytearray* array, int64_t byte) {
   if (array->size >= array->capacity && !reserve(*array, array->size + 1)) return false;
   static_cast<uint8_t*>(array->data)[array->size++] = byte;

@@ -1,0 +1,151 @@
+"""What programs that were written for Numba do with its public interface."""
+
+import cmath
+import math
+
+import numpy as np
+import pytest
+from agreement import agree
+
+import jitney
+from jitney import errors, njit, types
+from jitney.experimental import jitclass
+from jitney.extending import overload
+from jitney.typed import List
+
+
+def test_a_negative_int_is_no_unsigned_argument():
+    first = njit("u8(u8, u1[:], u4)")(lambda x, a, y: x)
+    items = np.zeros(1, np.uint8)
+    assert first(2**64 - 1, items, 0) == first(np.int64(-1), items, 0) == 2**64 - 1
+    for x, y in ((-1, 0), (0, -1)):
+        with pytest.raises(OverflowError, match="-1 out of bounds"):
+            first(x, items, y)
+
+
+def test_a_typed_list_keeps_its_size_during_a_loop():
+    @njit
+    def grow(items):
+        for item in items:
+            if item < 3:
+                items.append(item + 1)
+        return len(items)
+
+    assert grow([1]) == grow.py_func([1]) == 3
+    for function in (grow, grow.py_func):
+        assert function(List([3, 4])) == 2
+        with pytest.raises(RuntimeError, match="changed size"):
+            function(List([1]))
+
+
+def test_every_name_for_a_refusal_catches_it():
+    for name in ("LoweringError", "UnsupportedError", "UnsupportedBytecodeError"):
+        with pytest.raises(getattr(errors, name)):
+            njit(lambda: locals())()
+    with pytest.raises(errors.NumbaNotImplementedError, match="object"):
+        jitney.from_dtype(object)
+
+
+def test_array_types_are_made_in_compiled_code():
+    made = njit(lambda: List.empty_list(types.float32[:, ::1]))()
+    assert jitney.typeof(made) == types.ListType(types.float32[:, ::1])
+
+
+def test_an_overload_sees_a_written_out_dict_as_a_dict():
+    def total(table):
+        return sum(table.values())
+
+    @overload(total)
+    def choose(table):
+        return (lambda table: sum(table.values())) if isinstance(table, types.DictType) else None
+
+    agree(lambda x: total({"a": x, "b": 2}), (1,))
+
+
+def test_literals():
+    same = njit(lambda x: jitney.literally(x))
+    assert same(slice(1, None)) == slice(1, None) and same(slice(2, None)) == slice(2, None) and same(3) == 3
+    assert same.signatures[-1] == (types.literal(3),)
+    with pytest.raises(jitney.TypingError, match="float"):
+        types.literal(0.5)
+
+
+def test_an_interpreted_function_lists_its_signatures():
+    length = jitney.jit((types.Dummy("list"),), forceobj=True)(lambda x: len(x))
+    length.disable_compile()
+    assert length([object()]) == 1
+    assert length.overloads[length.signatures[0]].objectmode and not length.nopython_signatures
+
+
+def test_conversions_fall_back_on_float_and_index():
+    @jitclass
+    class Three:
+        def __index__(self):
+            return 3
+
+    @jitclass
+    class Half:
+        def __float__(self):
+            return 0.5
+
+    convert = njit(lambda three, half: (int(three), float(three), complex(three), complex(half)))
+    assert repr(convert(Three(), Half())) == repr(convert.py_func(Three(), Half()))
+
+
+def test_the_chunk_size_for_a_block():
+    def sizes(n):
+        with jitney.parallel_chunksize(n):
+            inside = jitney.get_parallel_chunksize()
+        return inside, jitney.get_parallel_chunksize()
+
+    agree(sizes, (8,), (-1,))
+
+
+def test_titles_and_recarrays():
+    points = np.ones(2, [(("across", "x"), "f8"), ("y", "f8")])
+
+    def shift(points):
+        points[0]["across"] += 1
+        return points["across"]
+
+    agree(shift, (points,))
+    assert jitney.from_dtype(points.dtype).is_title("across")
+    last = njit(lambda points: points[-1])
+    assert last(points.view(np.recarray)).y == 1 and type(last(points)) is np.void
+
+
+def test_a_record_passes_for_its_first_fields():
+    short, long, other = (np.ones(1, fields)[0] for fields in ("f8,f8", "f8,f8,i4", "f8,i8,i4"))
+    total = njit((jitney.typeof(short),))(lambda record: record["f0"] + record["f1"])
+    assert total(short) == total(long) == 2
+    with pytest.raises(TypeError, match="No matching"):
+        total(other)
+
+
+@pytest.mark.parametrize(
+    ("function", "args"),
+    [
+        (lambda a, k: a.sum(axis=k), (np.ones((2, 2)), -5)),
+        (lambda a, k: a.sum(axis=k), (np.ones((2, 2)), (0, -2))),
+        (lambda a, q: np.percentile(a, q), (np.ones(2), 101)),
+        (lambda a, q: np.quantile(a, q), (np.ones(2), 1.5)),
+        (lambda a: a.view(np.int64), (np.ones(3, np.int32),)),
+    ],
+)
+def test_errors_read_as_numpys(function, args):
+    with pytest.raises(ValueError) as wanted:
+        function(*args)
+    with pytest.raises(type(wanted.value)) as got:
+        njit(function)(*args)
+    assert str(got.value) == str(wanted.value)
+
+
+def test_unusual_operands():
+    nan = math.nan
+    bins = ([nan, nan, 8.0, 3.0, 1.0], [1.0, 1.0, 3.0, nan], [nan, 1.5, 2.3, nan], [2.0, 2.0, 1.0])
+    agree(lambda x, bins: np.digitize(x, bins), *((np.array([0, 2, 9, nan]), np.array(each)) for each in bins))
+    agree(lambda a: np.nonzero(a), (np.array(["a", "", "0"]),))
+    agree(lambda a: a.dtype.type(a), (np.array(3, "m8[h]"),), (np.array("abc"),))
+    agree(lambda x: np.eye(2, dtype=x), (np.complex64(1),))
+    agree(lambda x: x.__hash__(), (-1,), (2.5,), ((1, 2),))
+    agree(lambda phi: cmath.rect(0.0, phi), (math.inf,), (nan,))
