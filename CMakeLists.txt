@@ -92,3 +92,13 @@ set(CMAKE_REQUIRED_LINK_OPTIONS ${module_flags} -pie LINKER:--fatal-warnings,-z,
 check_c_source_runs("int main(void) { return 0; }" JITNEY_PACKS_RELOCATIONS)
 target_link_options(_core PRIVATE $<$<BOOL:${JITNEY_PACKS_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)
 install(TARGETS _core LIBRARY DESTINATION jitney)
+
+# SLEEF is loaded only when a loop wants it, so auditwheel cannot see the need. It goes beside the module.
+find_library(JITNEY_SLEEF libsleef.so.3)
+if(JITNEY_SLEEF)
+  file(REAL_PATH ${JITNEY_SLEEF} sleef)
+  install(FILES ${sleef} DESTINATION jitney RENAME libsleef.so.3)
+else()
+  message(WARNING "SLEEF (libsleef3) was not found, so loops that call `math` will not be vectorised.")
+endif()
+set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
