@@ -69,6 +69,54 @@ def _flow(options: argparse.Namespace) -> None:
     print(graph.dot() if options.dot else graph)
 
 
+def _add_explain(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("explain", help="show a function's types, and what became of its loops and checks")
+    parser.add_argument("function", metavar="module:function", help="the module may be the path of a script")
+    parser.add_argument("signature", nargs="?", help="such as '(float64[::1], int64)'; by default, those compiled")
+    parser.add_argument("--html", action="store_true", help="print HTML")
+    parser.set_defaults(handler=_explain)
+
+
+def _explain(options: argparse.Namespace) -> None:
+    import contextlib
+    import pkgutil
+    import runpy
+
+    from jitney.core.dispatcher import Dispatcher
+    from jitney.core.errors import TypingError
+
+    path, _, name = options.function.rpartition(":")
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            if path.endswith(".py"):
+                _set_first_path(os.path.dirname(os.path.realpath(path)))
+                sys.argv = [path]
+                # Without a signature, it is the script's own calls that tell the types.
+                function = runpy.run_path(path, run_name=None if options.signature else "__main__").get(name)
+            else:
+                _set_first_path(os.getcwd())
+                function = pkgutil.resolve_name(options.function)
+        if not isinstance(function, Dispatcher):
+            raise UsageError(f"{options.function} is not a compiled function")
+        if not (options.signature or function.signatures):
+            raise UsageError(f"{options.function} has not been called; name a signature, such as '(float64[::1],)'")
+        explanation = function.explain(options.signature)
+    except (ImportError, OSError, AttributeError, TypeError, ValueError, TypingError) as error:
+        raise UsageError(f"{options.function}: {error}") from None
+    print(explanation._repr_html_() if options.html else explanation)
+
+
+def _add_info(commands: argparse._SubParsersAction) -> None:
+    commands.add_parser("info", help="show the versions, the processor and the threads").set_defaults(handler=_info)
+
+
+def _info(options: argparse.Namespace) -> None:
+    from jitney.core.system import describe
+
+    for topic, text in describe().items():
+        print(f"{topic:14}{text}")
+
+
 def _add_cache(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("cache", help="show or clear the disk cache")
     parser.add_argument("--clear", action="store_true", help="remove its entries")
@@ -91,7 +139,7 @@ def _cache(options: argparse.Namespace) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="jitney", description="A JIT compiler for numerical Python.")
     commands = parser.add_subparsers(dest="command", required=True)
-    for add in (_add_run, _add_flow, _add_cache):
+    for add in (_add_run, _add_flow, _add_explain, _add_info, _add_cache):
         add(commands)
     options = parser.parse_args(arguments)
     try:

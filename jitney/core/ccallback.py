@@ -13,9 +13,12 @@ from typing import Any
 import numpy as np
 
 from jitney import _core
-from jitney.core import foreign, types
+from jitney.core import config, foreign, types
 from jitney.core.dispatcher import Dispatcher
 from jitney.core.signatures import as_signature
+
+#: Under `DISABLE_JIT`, what keeps the addresses valid.
+_callbacks: list[Any] = []
 
 
 class CFunc:
@@ -30,6 +33,11 @@ class CFunc:
         declared = as_signature(signature)
         if len(declared.args) != function.__code__.co_argcount or function.__code__.co_flags & 0xC:
             raise TypeError(f"{function.__name__}() must have one named parameter for each type of its signature")
+        if config.DISABLE_JIT:
+            self._type = types.ExternalFunctionPointer(
+                types.Signature(declared.return_type or types.void, declared.args)
+            )
+            return
         dispatcher = Dispatcher(function, options)
         dispatcher._declared = [declared.native]
         self._entry = _core.foreign.CEntry(dispatcher, declared.native[1])
@@ -50,6 +58,9 @@ class CFunc:
     @functools.cached_property
     def address(self) -> int:
         """It stays valid until the process ends."""
+        if config.DISABLE_JIT:
+            _callbacks.append(self._prototype()(self.py_func))
+            return ctypes.cast(_callbacks[-1], ctypes.c_void_p).value or 0
         return int(self._entry.address())
 
     # Programs that were written for Numba read these.
@@ -57,10 +68,13 @@ class CFunc:
     _pyfunc = property(lambda self: self.py_func)
     _sig = property(lambda self: self._type.sig)
 
+    def _prototype(self) -> Any:
+        signature = self._type.sig
+        return ctypes.CFUNCTYPE(*map(foreign.to_ctypes, (signature.return_type, *signature.args)))
+
     @functools.cached_property
     def ctypes(self) -> Any:
-        signature = self._type.sig
-        return ctypes.CFUNCTYPE(*map(foreign.to_ctypes, (signature.return_type, *signature.args)))(self.address)
+        return self._prototype()(self.address)
 
     @functools.cached_property
     def cffi(self) -> Any:

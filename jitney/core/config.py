@@ -19,6 +19,10 @@ def _number(name: str) -> int | None:
 DISABLE_JIT = _number("DISABLE_JIT") or 0
 #: 0 or 1 overrides every function's `boundscheck` option.
 BOUNDSCHECK = _number("BOUNDSCHECK")
+#: Every function has `debug=True`.
+DEBUGINFO = _number("DEBUGINFO") or 0
+#: As `DEBUGINFO`, and the files that perf reads are written too.
+ENABLE_PROFILING = _number("ENABLE_PROFILING") or 0
 #: LLVM's names for the processor to compile for, and for its features. By default they are this machine's.
 CPU_NAME = _text("CPU_NAME")
 CPU_FEATURES = _text("CPU_FEATURES")

@@ -10,7 +10,24 @@ from jitney.core.dispatcher import Dispatcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable, Sequence
+    from typing import Any, Protocol, TypeAlias, overload
+
+    from jitney.core.dispatcher import P, R
+    from jitney.core.types import Signature
+
+    _Signatures: TypeAlias = str | Signature | Sequence[object] | None
+
+    class _Decorator(Protocol):
+        def __call__(self, function: Callable[P, R], /) -> Dispatcher[P, R]: ...
+
+
+if TYPE_CHECKING:
+
+    @overload
+    def jit(signature_or_function: Callable[P, R], **options: Any) -> Dispatcher[P, R]: ...
+    @overload
+    def jit(signature_or_function: _Signatures = None, **options: Any) -> _Decorator: ...
 
 
 def jit(signature_or_function: Any = None, **options: Any) -> Any:
@@ -20,8 +37,8 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
     signature or a list of them, such as ``"float64(float64[:], int64)"``, arguments are converted to the one that fits
     best, and others are refused.
 
-    Options: `fastmath`, `nogil`, `inline`, `locals`, `error_model` and `boundscheck`. With `forceobj=True`, the
-    interpreter runs the function.
+    Options: `fastmath`, `nogil`, `inline`, `locals`, `error_model`, `boundscheck`, `parallel`, `cache` and `debug`.
+    With `forceobj=True`, the interpreter runs the function.
     """
 
     def decorate(function: Any, signatures: Any = signature_or_function) -> Any:
@@ -49,6 +66,14 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
     if signature_or_function is None or is_signature:
         return decorate
     return decorate(signature_or_function, None)
+
+
+if TYPE_CHECKING:
+
+    @overload
+    def njit(signature_or_function: Callable[P, R], **options: Any) -> Dispatcher[P, R]: ...
+    @overload
+    def njit(signature_or_function: _Signatures = None, **options: Any) -> _Decorator: ...
 
 
 def njit(signature_or_function: Any = None, **options: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+from types import GenericAlias
 
 from jitney import _core
 from jitney.core import config
@@ -13,16 +14,48 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from types import CodeType, FunctionType
-    from typing import IO, Any
+    from typing import IO, Any, Concatenate, Generic, overload
 
+    from typing_extensions import ParamSpec, TypeVar
+
+    from jitney.core.explanation import Explanation
     from jitney.core.types import Signature, Type
+
+    P = ParamSpec("P", default=...)
+    Q = ParamSpec("Q")
+    R = TypeVar("R", default=Any)
+
+    class _Function(Generic[P, R]):
+        """What the C++ class is to a type checker: it is called, and binds, as the undecorated function does."""
+
+        __name__: str
+        __qualname__: str
+        __wrapped__: Callable[P, R]
+
+        def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+        @overload
+        def __get__(self, instance: None, owner: type) -> Dispatcher[P, R]: ...
+        @overload
+        def __get__(self: _Function[Concatenate[Any, Q], R], instance: object, owner: type) -> Callable[Q, R]: ...
+        def __get__(self, instance: object, owner: type) -> Any: ...
+else:
+    # At run time, `typing` would double the cost of importing Jitney.
+    P = R = object
+
+    class _Function(_core.Dispatcher):
+        def __class_getitem__(cls, parameters: object) -> object:
+            return GenericAlias(cls, parameters)
+
 
 _core.set_processor(config.CPU_NAME or "", config.CPU_FEATURES or "")
 _core.set_thread_limit(config.NUM_THREADS)
 _core.configure_cache(os.fsencode(config.CACHE_DIR if config.CACHE_MEGABYTES else ""), config.CACHE_MEGABYTES << 20)
+if config.ENABLE_PROFILING:
+    _core.enable_profiling()
 
 
-class Dispatcher(_core.Dispatcher):
+class Dispatcher(_Function[P, R]):
     """A function that compiles itself for the types of its arguments."""
 
     def __init__(self, py_func: FunctionType, targetoptions: Mapping[str, Any]) -> None:
@@ -146,13 +179,19 @@ class Dispatcher(_core.Dispatcher):
                 verdict = f"serial, as {obstacle}" if obstacle else "parallel" + terms.get((function, line), "")
                 print(f"  {function}, line {line}: {verdict}")
 
+    def explain(self, signature: Any = None) -> Explanation:
+        """The source with its types, and what became of each loop, check and allocation.
+
+        It covers one signature, or all that have been compiled. Print it, or let a notebook show it.
+        """
+        from jitney.core.explanation import Explanation
+
+        wanted = self.signatures if signature is None else [signature]
+        return Explanation(self.py_func, [self._inspect(Explanation.listen, each) for each in wanted])
+
     def inspect_types(self, file: IO[str] | None = None, signature: Any = None) -> None:
         """Print the source, with the type of each variable where it is assigned."""
-        from jitney.core.annotation import annotated_source
-
-        for args in self.signatures if signature is None else [signature]:
-            result = self._inspect(_core.result_type, args)
-            print(annotated_source(self.py_func, args, result, self._inspect(_core.annotations, args)), file=file)
+        print(self.explain(signature).text(remarks=False), file=file)
 
     def __reduce__(self) -> Any:
         from jitney.core.pickling import reduce_decorated

@@ -15,10 +15,20 @@ _FAST_MATH = {
 }
 _FAST_MATH["fast"] = sum(_FAST_MATH.values())
 _INLINING = {None: 0, "always": 1, "never": 2}
-_KNOWN = {"boundscheck", "cache", "error_model", "fastmath", "forceinline", "inline", "locals", "nogil", "parallel"}
+_KNOWN = {
+    "boundscheck",
+    "cache",
+    "debug",
+    "error_model",
+    "fastmath",
+    "forceinline",
+    "inline",
+    "locals",
+    "nogil",
+    "parallel",
+}
 #: These choose between ways that Numba has of doing the same thing.
 _WITHOUT_EFFECT = {
-    "debug",
     "forceobj",
     "looplift",
     "no_cfunc_wrapper",
@@ -58,6 +68,7 @@ class Options:
         self.numpy_errors = error_model == "numpy"
         self.check_bounds = boundscheck is None or bool(boundscheck)
         self.parallel = bool(given.get("parallel"))
+        self.debug = bool(given.get("debug") or config.DEBUGINFO or config.ENABLE_PROFILING)
         self.nogil = bool(given.get("nogil"))
         self.cache = bool(given.get("cache", True))
         self.inlining = _INLINING.get(inline, 0)

@@ -12,7 +12,7 @@ import numpy as np
 
 from jitney import _core
 from jitney._core import ufuncs as _native
-from jitney.core import types
+from jitney.core import config, types
 from jitney.core.dispatcher import Dispatcher
 from jitney.core.signatures import as_signature
 from jitney.core.ufunc_drivers import Operand, make_driver
@@ -225,10 +225,17 @@ def vectorize(ftylist_or_function: Any = (), *, identity: Any = None, target: st
     for each new combination of dtypes. `identity` is a number, or "reorderable", and lets `reduce` take several axes.
     The other options are those of `jit`.
     """
-    if isinstance(ftylist_or_function, FunctionType | Dispatcher):
-        return _Elementwise(ftylist_or_function, [], identity, target, options).build()
-    signatures = _as_list(ftylist_or_function)
-    return lambda function: _Elementwise(function, signatures, identity, target, options).build()
+    is_bare = isinstance(ftylist_or_function, FunctionType | Dispatcher)
+    signatures = [] if is_bare else _as_list(ftylist_or_function)
+
+    def decorate(function: Any) -> Any:
+        if config.DISABLE_JIT:
+            from jitney.core.without_jit import Elementwise
+
+            return Elementwise(function, signatures, identity)
+        return _Elementwise(function, signatures, identity, target, options).build()
+
+    return decorate(ftylist_or_function) if is_bare else decorate
 
 
 def guvectorize(*args: Any, identity: Any = None, target: str = "cpu", writable_args: Any = (), **options: Any) -> Any:
@@ -242,6 +249,10 @@ def guvectorize(*args: Any, identity: Any = None, target: str = "cpu", writable_
     signatures = _as_list(args[0]) if len(args) == 2 else []
 
     def decorate(function: Any) -> Any:
+        if config.DISABLE_JIT:
+            from jitney.core.without_jit import generalized
+
+            return generalized(function, signatures, args[-1])
         definition = _Generalized(function, args[-1], writable_args, target, options)
         ufunc = definition.build(signatures, identity)
         return ufunc if signatures else GUFunc(definition, ufunc)

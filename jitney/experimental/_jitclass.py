@@ -2,7 +2,7 @@
 
 import contextlib
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType
 from typing import Any
 
@@ -12,6 +12,7 @@ from jitney.core.dispatcher import Dispatcher
 from jitney.experimental._annotations import as_field_type
 
 PICKLE_FORMAT = 1
+T = typing.TypeVar("T")
 
 #: These would change how instances are made, freed or looked into, which compiled code does by itself.
 _UNSUPPORTED = {"__del__", "__delattr__", "__getattr__", "__getattribute__", "__new__", "__setattr__"}
@@ -110,6 +111,10 @@ def _make_class(cls: Any, spec: Any) -> Any:
     return made
 
 
+@typing.overload
+def jitclass(cls_or_spec: type[T], spec: Any = None) -> type[T]: ...
+@typing.overload
+def jitclass(cls_or_spec: Iterable[Any] | None = None, spec: Any = None) -> Callable[[type[T]], type[T]]: ...
 def jitclass(cls_or_spec: Any = None, spec: Any = None) -> Any:
     """Compile a class's methods, and keep its instances' fields where compiled code reaches them directly.
 

@@ -6,6 +6,7 @@ import functools
 from types import FunctionType
 
 import jitney
+from jitney.core import config
 from jitney.core.dispatcher import Dispatcher
 
 TYPE_CHECKING = False
@@ -50,6 +51,7 @@ class StencilFunc(Dispatcher):
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(apply, name, getattr(kernel, name))
         super().__init__(apply, jit_options)  # type: ignore[arg-type]
+        self.__wrapped__ = kernel
         if not jit_options:
             # The compiler then uses those of the caller, as it does for an undecorated function.
             self._options = None  # type: ignore[assignment]
@@ -70,8 +72,11 @@ def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
 
     Options: `neighborhood`, `cval`, `standard_indexing`, `index_offsets`, and those of `jit`.
     """
+    make: Callable[..., Any] = StencilFunc
+    if config.DISABLE_JIT:
+        from jitney.core.without_jit import stencil as make
     if not isinstance(func_or_mode, str):
-        return StencilFunc(func_or_mode, **options)
+        return make(func_or_mode, **options)
     if func_or_mode != "constant":
         raise ValueError(f"the only mode of a stencil is 'constant', not {func_or_mode!r}")
-    return functools.partial(StencilFunc, **options)
+    return functools.partial(make, **options)

@@ -27,6 +27,8 @@ struct Block {
   std::optional<Edge> handler;
   /// For each variable: may its value on entry be read? Always true for cell and free variables.
   std::vector<bool> live;
+  /// The variables that are not live, and that an incoming edge may yet bring a value for.
+  std::vector<uint32_t> dying;
   /// For a loop's header, one past the loop's last block; otherwise 0.
   uint32_t loop_end = 0;
 };

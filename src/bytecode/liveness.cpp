@@ -27,9 +27,31 @@ public:
         for (uint64_t bits = set_of(index)[word]; bits != 0; bits &= bits - 1)
           live[64 * word + std::countr_zero(bits)] = true;
     }
+    for (uint32_t variable = 0; variable < cells.size(); ++variable)
+      if (!graph_.blocks[0].live[variable]) graph_.blocks[0].dying.push_back(variable);
+    for (size_t index = 0; index < graph_.blocks.size(); ++index) find_dying(index);
+    for (Block& block : graph_.blocks) {
+      std::ranges::sort(block.dying);
+      block.dying.erase(std::ranges::unique(block.dying).begin(), block.dying.end());
+    }
   }
 
 private:
+  /// Adds to the lists of the blocks that this one leads to.
+  void find_dying(size_t index) {
+    std::ranges::copy(set_of(index), live_.begin());
+    for (const Instruction& instruction : graph_.blocks[index].instructions)
+      if (instruction.op == Op::store_variable || instruction.op == Op::restore_variable)
+        set(instruction.argument, true);
+    for_each_edge(graph_.blocks[index], [&](const Edge& edge) {
+      Block& next = graph_.blocks[edge.target];
+      for (size_t word = 0; word < width_; ++word)
+        for (uint64_t bits = live_[word] & ~set_of(edge.target)[word]; bits != 0; bits &= bits - 1)
+          if (const uint32_t variable = (64 * word) + std::countr_zero(bits); !next.live[variable])
+            next.dying.push_back(variable);
+    });
+  }
+
   std::span<uint64_t> set_of(size_t block) { return std::span(sets_).subspan(block * width_, width_); }
 
   void add(const Edge& edge) {

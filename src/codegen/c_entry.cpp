@@ -53,6 +53,8 @@ void wrap_entry_for_c(const ir::Function& function, llvm::Function& entry) {
 
   llvm::InlineFunctionInfo inlining;
   entry.setLinkage(llvm::Function::InternalLinkage);
+  // Its lines would be lost in the wrapper.
+  if (entry.getSubprogram()) return;
   if (llvm::InlineFunction(*succeeded, inlining, false, nullptr, false).isSuccess()) entry.eraseFromParent();
 }
 

@@ -1,3 +1,4 @@
+#include "codegen/line_table.h"
 #include "codegen/lowering.h"
 #include "codegen/snippets.h"
 
@@ -32,6 +33,7 @@ llvm::Function* declare(llvm::Module& target, const ir::Function& function, bool
 /// A function that does nothing but call the given one.
 ir::Function forwarder(const ir::Function& callee, uint32_t index) {
   ir::Function function;
+  function.name = callee.name;
   function.add_block();
   for (ir::Value parameter : callee.blocks[0].parameters) function.add_parameter(0, callee.rep(parameter));
   const ir::InstructionId call = function.create({.op = ir::Op::call,
@@ -58,8 +60,9 @@ std::vector<uint32_t> compiled_together(const ir::Module& module, uint32_t root)
   return found;
 }
 
-void generate(const ir::Module& module, uint32_t root, llvm::Module& target, unsigned vector_bytes) {
-  Callees callees{.vector_bytes = vector_bytes};
+void generate(const ir::Module& module, uint32_t root, llvm::Module& target, unsigned vector_bytes, bool has_lines) {
+  const std::unique_ptr<LineTable> lines = has_lines ? std::make_unique<LineTable>(*module.sites, target) : nullptr;
+  Callees callees{.vector_bytes = vector_bytes, .lines = lines.get()};
   for (uint32_t index : compiled_together(module, root))
     for_each_instruction(module.functions[index], [&](const ir::Instruction& instruction) {
       callees.pass_stack_limit |= instruction.op == ir::Op::check_stack;
@@ -84,6 +87,7 @@ void generate(const ir::Module& module, uint32_t root, llvm::Module& target, uns
     Lowering(module, module.functions[root], callees, *entry, true).run();
   splice_snippets(target);
   if (module.has_c_entry && root == 0) wrap_entry_for_c(module.functions[root], *entry);
+  if (lines) lines->finish(*entry, module.functions[root]);
 }
 
 } // namespace jitney::codegen

@@ -24,7 +24,9 @@ inline constexpr std::string_view constant_prefix = "jitney.constant.";
 /// The function and all that it calls, other than deferred functions.
 std::vector<uint32_t> compiled_together(const ir::Module& module, uint32_t root);
 
-/// Lowers those functions, which have been through all the passes, into `target`.
-void generate(const ir::Module& module, uint32_t root, llvm::Module& target, unsigned vector_bytes);
+/// Lowers those functions, which have been through all the passes, into `target`. With `has_lines`, the instructions
+/// have sites, from which debug information is made.
+void generate(const ir::Module& module, uint32_t root, llvm::Module& target, unsigned vector_bytes,
+              bool has_lines = false);
 
 } // namespace jitney::codegen

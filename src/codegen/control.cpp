@@ -1,4 +1,5 @@
 #include "codegen/draws.h"
+#include "codegen/line_table.h"
 #include "codegen/lowering.h"
 
 #include <llvm/IR/Intrinsics.h>
@@ -24,6 +25,7 @@ Lowering::Lowering(const ir::Module& module, const ir::Function& function, const
       values_(function.value_count()), blocks_(function.blocks.size()) {}
 
 void Lowering::run() {
+  if (callees_.lines) builder_.SetCurrentDebugLocation(callees_.lines->describe(function_, target_));
   block_ends_.resize(blocks_.size());
   for (ir::BlockId block : tree_.order()) {
     builder_.SetInsertPoint(blocks_[block] = llvm::BasicBlock::Create(context_, "", &target_));
@@ -37,6 +39,8 @@ void Lowering::run() {
     builder_.SetInsertPoint(blocks_[current_ = block]);
     for (ir::InstructionId id : function_.blocks[block].instructions) {
       block_ends_[block] = builder_.GetInsertBlock();
+      if (llvm::DILocation* place = callees_.lines ? callees_.lines->place_of(function_.instruction(id)) : nullptr)
+        builder_.SetCurrentDebugLocation(place);
       lower(function_.instruction(id));
     }
   }

@@ -9,6 +9,8 @@
 
 namespace jitney::codegen {
 
+class LineTable;
+
 llvm::Type* type_of(llvm::LLVMContext& context, ir::Rep rep);
 
 /// Lowers an operation that has one result and no effects on memory or control. Operands may be scalars or vectors.
@@ -30,6 +32,8 @@ struct Callees {
   /// Whether they take the stack's limit as a last argument, which they do if any of them is recursive.
   bool pass_stack_limit = false;
   unsigned vector_bytes = 0;
+  /// Null unless debug information is wanted.
+  LineTable* lines = nullptr;
 };
 
 /// Lowers one function. control.cpp has its blocks, errors and calls; memory.cpp its memory and references; vectors.cpp

@@ -5,6 +5,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/functions/generators.h"
+#include "frontend/limits.h"
 #include "frontend/strings/literals.h"
 #include "ir/analysis.h"
 #include "support/internal_error.h"
@@ -15,8 +16,6 @@
 namespace jitney::frontend {
 namespace {
 
-constexpr size_t max_call_depth = 64;
-
 /// Finds the buffers that were left unbuilt and yet are used.
 void learn_needed_buffers(Emitter& e) {
   const std::vector<bool> live = ir::live_values(e.function());
@@ -25,6 +24,15 @@ void learn_needed_buffers(Emitter& e) {
       e.lessons.no_shortcut.insert(unbuilt->immediate);
       e.must_retry = true;
     }
+}
+
+/// The buffers that are still unbuilt in the last attempt are those of the expressions that were fused.
+void remark_on_fusion(const ir::Function& function, std::vector<Remark>& remarks) {
+  for (const ir::Block& block : function.blocks)
+    for (ir::InstructionId id : block.instructions)
+      if (const ir::Instruction& each = function.instruction(id);
+          each.op == ir::Op::unbuilt && function.rep(each.result()) == ir::Rep::ref)
+        remarks.push_back({each.site, "fused", "its items are computed in the loop that reads them, with no array"});
 }
 
 /// A loop variable that was a display, or a container with other items, must not constrain the next attempt.
@@ -60,9 +68,10 @@ const Compiler::Specialization& Compiler::specialize(const HostFunction& functio
   const auto index = static_cast<uint32_t>(module_.functions.size());
   const size_t depth = call_sites_.size();
   if (depth >= max_call_depth)
-    throw CompileError(cat("calls nest more than ", max_call_depth,
-                           " functions deep, or a recursive call has new argument types each time"),
-                       {"Make the recursive call with the types that the function was called with.", {call_site}});
+    throw LimitExceeded(cat("calls nest more than ", max_call_depth,
+                            " functions deep, or a recursive call has new argument types each time"),
+                        "Make the recursive call with the types that the function was called with.");
+  if (index == 0) marks_lines = options.debug || notes;
   Specialization& made =
       specializations_.emplace_back(Specialization{&function, &options, std::move(parameters), index});
   module_.functions.emplace_back();
@@ -89,7 +98,7 @@ bool Compiler::attempt(Specialization& specialization, Lessons& lessons) {
   const ParsedCode& code = *specialization.function->code;
   ir::Function& function = module_.functions[specialization.index] = {};
   function.name = code.code.name;
-  if (specialization.index == 0) annotations.clear();
+  if (notes && specialization.index == 0) notes->annotations.clear();
 
   forget_container_variables(lessons);
   Emitter e(*this, function, lessons);
@@ -130,6 +139,7 @@ bool Compiler::attempt(Specialization& specialization, Lessons& lessons) {
   for (ir::BlockId block = 0; block < function.blocks.size(); ++block)
     ensure(!function.blocks[block].instructions.empty() && (function.terminator(block).effects() & ir::terminates),
            "a jump was left without a target");
+  if (notes) remark_on_fusion(function, notes->remarks);
   return true;
 }
 

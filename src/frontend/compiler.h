@@ -2,6 +2,7 @@
 
 #include "frontend/emitter.h"
 #include "ir/module.h"
+#include "support/remark.h"
 
 #include <list>
 
@@ -48,8 +49,17 @@ public:
   /// Notes a call, and gives its rank among the distinct places that call the function.
   size_t rank_call(const HostFunction& function, uint64_t place);
 
-  /// Those of the first function.
-  std::vector<Annotation> annotations;
+  /// Whether each instruction gets a site, which tells its place in the source. The first function's `debug` sets it.
+  bool marks_lines = false;
+
+  struct Notes {
+    /// Those of the first function.
+    std::vector<Annotation> annotations;
+    std::vector<Remark> remarks;
+  };
+
+  /// Null unless the compilation is being explained.
+  Notes* notes = nullptr;
 
 private:
   /// Returns whether the attempt stands.

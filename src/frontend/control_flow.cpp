@@ -1,10 +1,12 @@
 // The emitter's jumps, merges and loops: where SSA form is built and where types meet.
 
+#include "frontend/compiler.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/emitter.h"
 
 #include <algorithm>
+#include <array>
 
 namespace jitney::frontend {
 namespace {
@@ -26,23 +28,18 @@ bool admit(LoopVariable& variable, const Binding* binding) {
 /// Widens the loop's variables to hold what one way round it leaves in them. Returns whether they changed.
 bool learn(std::vector<LoopVariable>& variables, const State& at_header, const State& at_end) {
   bool changed = false;
-  for (const auto& [slot, binding] : at_end.entries()) {
+  for (Slot slot : State::differences(std::array{&at_end, &at_header})) {
     const Binding* before = at_header.find(slot);
-    if (same(before, binding.get()) || slot.kind() == Slot::Class::scratch ||
-        (!before && slot.kind() != Slot::Class::local))
+    const Binding* after = at_end.find(slot);
+    if (same(before, after) || slot.kind() == Slot::Class::scratch ||
+        ((!before || !after) && slot.kind() != Slot::Class::local))
       continue;
     auto variable = std::ranges::find(variables, slot, &LoopVariable::slot);
     if (variable == variables.end()) {
       variable = variables.insert(variable, {slot});
       changed = true;
     }
-    changed |= admit(*variable, binding.get());
-  }
-  for (const auto& [slot, binding] : at_header.entries()) {
-    if (slot.kind() != Slot::Class::local || at_end.find(slot)) continue;
-    auto variable = std::ranges::find(variables, slot, &LoopVariable::slot);
-    if (variable == variables.end()) variable = variables.insert(variable, {slot});
-    changed |= admit(*variable, nullptr);
+    changed |= admit(*variable, after);
   }
   return changed;
 }
@@ -79,7 +76,7 @@ void Emitter::go_on_if(Op op, std::vector<ir::Value> operands, Label& otherwise,
   const ir::BlockId onward = add_block_below(block());
   const ir::BlockId away = add_block_below(block());
   terminate(op, std::move(operands), {{onward}, {away}}, flags);
-  if (flags & ir::parallel) function().terminator(block()).site = add_site({});
+  if ((flags & ir::parallel) || compiler.marks_lines) function().terminator(block()).site = add_site({});
   otherwise.arrivals.push_back({away, state});
   move_to(onward);
 }
@@ -129,15 +126,14 @@ void Emitter::bind(Label& label) {
   if (arrivals.size() == 1) return resume(std::move(arrivals[0]));
 
   State merged = arrivals[0].state;
-  for (const Label::Arrival& arrival : std::span(arrivals).subspan(1))
-    for (const auto& [slot, binding] : arrival.state.entries())
-      if (slot.kind() == Slot::Class::local && !merged.find(slot)) merged.set(slot, {});
+  std::vector<const State*> states(arrivals.size());
+  std::ranges::transform(arrivals, states.begin(), [](const Label::Arrival& arrival) { return &arrival.state; });
   Shape shape;
-  for (const auto& [slot, binding] : std::vector(merged.entries())) {
-    auto holds = [&, at = slot](const Binding* expected) {
-      return [=](const Label::Arrival& arrival) { return same(arrival.state.find(at), expected); };
+  for (Slot slot : State::differences(states)) {
+    auto holds = [&](const Binding* expected) {
+      return [=](const Label::Arrival& arrival) { return same(arrival.state.find(slot), expected); };
     };
-    if (std::ranges::all_of(arrivals, holds(binding.get()))) continue;
+    if (std::ranges::all_of(arrivals, holds(merged.find(slot)))) continue;
     if (slot.kind() != Slot::Class::local && std::ranges::any_of(arrivals, holds(nullptr))) {
       merged.erase(slot);
       continue;
@@ -213,8 +209,7 @@ Emitter::Shape Emitter::enter_loop(uint64_t key, ir::BlockId& header) {
     admit(variable, binding);
     shape.push_back(variable);
   }
-  for (const auto& [slot, binding] : state.entries())
-    if (slot.kind() == Slot::Class::scratch) shape.push_back({slot, binding->value.type});
+  for (Slot slot : state.slots(Slot::Class::scratch)) shape.push_back({slot, state.find(slot)->value.type});
   std::vector<ir::Value> leaves = leaves_in_shape(shape);
   header = add_block_below(block());
   jump(header, leaves);

@@ -2,8 +2,11 @@
 
 #include "frontend/arrays/buffers.h"
 #include "frontend/compiler.h"
+#include "frontend/limits.h"
 #include "ir/analysis.h"
 #include "support/hash.h"
+#include "support/stack.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <bit>
@@ -29,6 +32,16 @@ void refine(Emitter& e, const Type& type, std::span<ir::Value> leaves, uint32_t 
       at += item->leaves.size();
     }
   }
+}
+
+/// All that nests or repeats in the front end comes by here.
+void check_limits(const ir::Function& function) {
+  if (function.value_count() + function.blocks.size() > max_function_size)
+    throw LimitExceeded(cat(function.name, "() grows to more than ", max_function_size, " operations"),
+                        "Split it into functions that have inline=\"never\".");
+  if (stack_room() < least_stack_room)
+    throw LimitExceeded(cat("this thread has too little stack left to compile ", function.name, "()"),
+                        "Call it first on another thread, or raise threading.stack_size().");
 }
 
 } // namespace
@@ -91,7 +104,7 @@ Value Emitter::adopt(const Type& type, std::vector<ir::Value> leaves, uint32_t f
   return {type, std::move(leaves)};
 }
 
-void Emitter::refuse(const std::string& problem, std::string advice) const {
+std::vector<runtime::Location> Emitter::places() const {
   std::vector<runtime::Location> places;
   const std::vector<runtime::Location>& table = compiler.module().sites->locations;
   for (const runtime::Location* place = &context.place; place && place->function;
@@ -99,7 +112,15 @@ void Emitter::refuse(const std::string& problem, std::string advice) const {
     places.push_back(*place);
   const std::vector<runtime::Location>& callers = compiler.call_sites();
   places.insert(places.end(), callers.rbegin(), callers.rend());
-  throw CompileError(problem, {std::move(advice), std::move(places)});
+  return places;
+}
+
+void Emitter::refuse(const std::string& problem, std::string advice) const {
+  throw CompileError(problem, {std::move(advice), places()});
+}
+
+void Emitter::remark(const char* outcome, const char* detail) {
+  if (compiler.notes) compiler.notes->remarks.push_back({add_site({}), outcome, detail});
 }
 
 uint32_t Emitter::location() {
@@ -144,9 +165,13 @@ void Emitter::check_native(ir::Value succeeded) { emit_raising({.op = Op::check,
 void Emitter::tentatively(FunctionRef<void()> emit) {
   try {
     try {
+      check_limits(function());
       emit();
     } catch (const HostError& error) {
       refuse(error.what());
+    } catch (const LimitExceeded& limit) {
+      if (limit.details->places.empty()) limit.details->places = places();
+      throw;
     }
   } catch (const CompileError& error) {
     if (is_reachable()) refusals_.push_back(error);
@@ -166,6 +191,7 @@ void Emitter::note_write(const ir::Instruction& instruction) {
 }
 
 void Emitter::appended(ir::Instruction& instruction) {
+  if (compiler.marks_lines && instruction.site == ir::no_site) instruction.site = add_site({});
   if (instruction.effects() & ir::writes) note_write(instruction);
   if ((instruction.effects() & ir::raises) && context.handler &&
       !compiler.module().sites->sites[instruction.site].failure.is_limit && is_reachable()) {

@@ -111,6 +111,8 @@ public:
   uint32_t add_site(runtime::Failure failure);
   /// The index of the current place in the module's table.
   uint32_t location();
+  /// Tells `explain`, if it is listening, what happens at the current place.
+  void remark(const char* outcome, const char* detail);
   /// Runs `emit`. If that refuses, ends the path and keeps the error: it stands only if this attempt is the last.
   void tentatively(FunctionRef<void()> emit);
   [[nodiscard]] const std::vector<CompileError>& refusals() const { return refusals_; }
@@ -147,6 +149,8 @@ private:
   using Shape = std::vector<Lessons::LoopVariable>;
 
   ir::BlockId add_block_below(ir::BlockId dominator);
+  /// The current place, then the calls that led there.
+  [[nodiscard]] std::vector<runtime::Location> places() const;
   void note_write(const ir::Instruction& instruction);
   void resume(Label::Arrival arrival);
   [[nodiscard]] bool is_abandoned(const Label::Arrival& arrival) const;

@@ -5,6 +5,7 @@
 #include "frontend/functions/generators.h"
 #include "frontend/functions/packing.h"
 #include "frontend/iterators.h"
+#include "frontend/limits.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -15,7 +16,6 @@ namespace {
 
 using bytecode::Op;
 
-constexpr size_t max_inlining_depth = 100;
 /// A recursion that cannot be compiled as such may still end as its types change.
 constexpr ptrdiff_t max_inlined_recursion = 6;
 
@@ -51,8 +51,10 @@ Value run_frame(Emitter& e, const Closure& function, std::vector<Value> argument
   const bytecode::Code& code = function.code->code;
   if (code.is_async) e.refuse(cat(code.name, "() is asynchronous, which compiled code cannot be"));
   const bool recurs = is_recursion(e, function);
-  if (e.inlining.size() >= max_inlining_depth ||
-      (recurs && std::ranges::count(e.inlining, function.code) >= max_inlined_recursion))
+  if (e.inlining.size() >= max_inlining_depth)
+    throw LimitExceeded(cat("inlined calls nest more than ", max_inlining_depth, " functions deep"),
+                        "Give one of the functions inline=\"never\".");
+  if (recurs && std::ranges::count(e.inlining, function.code) >= max_inlined_recursion)
     e.refuse(cat(code.name, "() is recursive, so it cannot take or return an iterator, or return an inner function"),
              "Use a list or a generator function instead.");
   if (code.is_generator) return make_generator(e, function, std::move(arguments));
@@ -121,6 +123,10 @@ void Frame::run_blocks(uint32_t begin, uint32_t end) {
       } else {
         point_at(block.instructions.front());
         e_.context.key = ~e_.context.key;
+        // CPython may have moved the test of a `while` loop to its end.
+        if (const Position& test = code_.graph.blocks[after - 1].instructions.back().position;
+            !code_.is_library && test.line >= 0 && test.line < e_.context.place.position.line)
+          e_.context.place.position = test;
         e_.repeat([&] {
           run_block(index);
           run_blocks(index + 1, after);
@@ -137,8 +143,7 @@ void Frame::arrive_at(uint32_t index) {
   const bytecode::Block& block = code_.graph.blocks[index];
   if (pending_[index].arrivals.empty()) return;
   for (Label::Arrival& arrival : pending_[index].arrivals)
-    for (uint32_t k = 0; k < block.live.size(); ++k)
-      if (!block.live[k]) arrival.state.erase(local_slot(k));
+    for (uint32_t variable : block.dying) arrival.state.erase(local_slot(variable));
   point_at(block.instructions.front());
   e_.bind(pending_[index]);
 }

@@ -18,6 +18,8 @@ struct Options {
   bool numpy_errors = false;
   bool check_bounds = true;
   bool parallel = false;
+  /// Debuggers and profilers are told the lines that machine code comes from.
+  bool debug = false;
   Inline inlining = Inline::automatic;
   std::vector<std::pair<std::string, Type>> locals;
 };

@@ -132,8 +132,8 @@ void Frame::store_variable(uint32_t variable, Value value) {
         "Return the value, or keep it in an array argument.");
   for (const auto& [declared_name, type] : function_.options->locals)
     if (function_.declares_locals && declared_name == name) value = convert_to_declared(e_, value, type);
-  if (e_.inlining.size() == 1 && e_.compiler.call_sites().empty())
-    e_.compiler.annotations.push_back({e_.context.place.position.line, name, shown_type(value)});
+  if (e_.compiler.notes && e_.inlining.size() == 1 && e_.compiler.call_sites().empty())
+    e_.compiler.notes->annotations.push_back({e_.context.place.position.line, name, shown_type(value)});
   e_.state.set(variables_[variable].slot, {std::move(value)});
 }
 

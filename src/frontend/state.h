@@ -22,6 +22,7 @@ public:
   Slot(uint64_t key, Class kind) : bits_((key << 2) | static_cast<uint64_t>(kind)) {}
 
   [[nodiscard]] Class kind() const { return static_cast<Class>(bits_ & 3); }
+  [[nodiscard]] uint64_t bits() const { return bits_; }
   auto operator<=>(const Slot&) const = default;
 
 private:
@@ -37,21 +38,27 @@ struct Binding {
   bool operator==(const Binding&) const = default;
 };
 
-/// What each variable holds at one point of the program. Copies share their bindings.
+/// What each variable holds at one point of the program.
+///
+/// It is a trie whose copies share their nodes, so a branch or a merge costs as much as the variables that it changes,
+/// however many others there are. Lists of slots are in the order of first assignment, which keeps the IR the same from
+/// one process to the next.
 class State {
 public:
-  using Entry = std::pair<Slot, std::shared_ptr<const Binding>>;
-
   /// Null if the state lacks it.
   [[nodiscard]] const Binding* find(Slot slot) const;
   void set(Slot slot, Binding binding);
   void erase(Slot slot);
 
-  /// In the order of their first assignment, which keeps the IR the same from one process to the next.
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] std::vector<Slot> slots(Slot::Class kind) const;
+  /// The slots that have been set or erased since the states parted. Those of earlier states come first.
+  static std::vector<Slot> differences(std::span<const State* const> states);
+
+  struct Node;
 
 private:
-  std::vector<Entry> entries_;
+  std::shared_ptr<Node> root_;
+  uint32_t assignments_ = 0;
 };
 
 } // namespace jitney::frontend

@@ -1,6 +1,7 @@
 #include "frontend/type.h"
 
 #include "frontend/family.h"
+#include "frontend/limits.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -79,6 +80,11 @@ std::string describe_tuple(const Type& type) {
 } // namespace
 
 Type::Type(TypeInfo info) {
+  uint64_t parts = 1;
+  for (const Type& item : info.items) parts += item->parts;
+  if (parts > max_type_parts)
+    throw LimitExceeded(cat("a value has more than ", max_type_parts, " parts"), "Use an array or a list.");
+  info.parts = parts;
   info.leaves = leaves_of(info);
   info.hash =
       mix(static_cast<uint64_t>(info.kind), info.bits | (info.is_signed << 8) | (static_cast<int>(info.origin) << 9) |
@@ -92,6 +98,9 @@ Type::Type(TypeInfo info) {
     info.is_transient |= item->is_transient;
     info.depth = std::max(info.depth, item->depth + 1);
   }
+  if (info.depth > max_type_depth)
+    throw LimitExceeded(cat("a value nests more than ", max_type_depth, " levels deep"),
+                        "If a call is recursive, make it with the types that the function was called with.");
   info_ = std::make_shared<const TypeInfo>(std::move(info));
 }
 

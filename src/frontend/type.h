@@ -112,6 +112,8 @@ struct TypeInfo {
   /// Whether it is or holds something transient, which cannot cross a call.
   bool is_transient = false;
   uint32_t depth = 0;
+  /// It, its items, their items and so on.
+  uint32_t parts = 0;
 };
 
 inline constexpr unsigned max_rank = 32;

@@ -6,6 +6,7 @@
 #include "jit/optimiser.h"
 #include "support/internal_error.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -130,20 +131,24 @@ const std::string& processor_description() {
   return description;
 }
 
+const char* llvm_version() { return LLVM_VERSION_STRING; }
+
 void set_processor(std::string name, std::string features) {
   chosen_processor() = {std::move(name), std::move(features)};
 }
 
-std::string compile(const ir::Module& module, uint32_t root, Output output) {
+std::string compile(const ir::Module& module, uint32_t root, Output output, bool has_lines) {
   static const bool verifying = std::getenv("JITNEY_VERIFY") != nullptr;
   llvm::LLVMContext context;
   llvm::Module lowered("jitney", context);
-  std::unique_ptr<Generator> generator = output == Output::assembly
-                                             ? std::make_unique<Generator>(llvm::CodeGenFileType::AssemblyFile)
-                                             : generators().take();
+  const bool is_ordinary = output != Output::assembly && !has_lines;
+  std::unique_ptr<Generator> generator =
+      is_ordinary ? generators().take()
+                  : std::make_unique<Generator>(output == Output::assembly ? llvm::CodeGenFileType::AssemblyFile
+                                                                           : llvm::CodeGenFileType::ObjectFile);
   lowered.setTargetTriple(generator->machine->getTargetTriple());
   lowered.setDataLayout(generator->machine->createDataLayout());
-  codegen::generate(module, root, lowered, machine().vector_bytes);
+  codegen::generate(module, root, lowered, machine().vector_bytes, has_lines);
   std::string text;
   llvm::raw_string_ostream stream(text);
   if (verifying && llvm::verifyModule(lowered, &stream)) {
@@ -155,7 +160,7 @@ std::string compile(const ir::Module& module, uint32_t root, Output output) {
     stream << lowered;
   else
     text = generator->emit(lowered);
-  if (output != Output::assembly) generators().give_back(std::move(generator));
+  if (is_ordinary) generators().give_back(std::move(generator));
   return text;
 }
 

@@ -1,4 +1,5 @@
 #include "codegen/codegen.h"
+#include "jit/announcement.h"
 #include "jit/backend.h"
 #include "support/internal_error.h"
 
@@ -37,20 +38,22 @@ private:
 struct LoadedCode::Memory {
   /// One reservation keeps code and data within reach of 32-bit offsets.
   llvm::SectionMemoryManager sections{nullptr, true};
+  std::optional<Announcement> announcement;
 };
 
-LoadedCode::LoadedCode(std::string_view object, FunctionRef<const void*(std::string_view)> resolve)
+LoadedCode::LoadedCode(std::string_view object, bool has_lines, FunctionRef<const void*(std::string_view)> resolve)
     : memory_(std::make_unique<Memory>()) {
   auto file = llvm::object::ObjectFile::createObjectFile(llvm::MemoryBufferRef(object, "jitney"));
   if (!file) throw InternalError(toString(file.takeError()));
   Resolver resolver(resolve);
   llvm::RuntimeDyld linker(memory_->sections, resolver);
-  linker.loadObject(**file);
+  const auto loaded = linker.loadObject(**file);
   linker.resolveRelocations();
   if (linker.hasError()) throw InternalError(linker.getErrorString().str());
   if (!resolver.missing.empty()) throw InternalError("compiled code refers to the unknown symbol " + resolver.missing);
   if (std::string problem; memory_->sections.finalizeMemory(&problem)) throw InternalError(problem);
   entry_ = reinterpret_cast<void*>(linker.getSymbol(codegen::entry_symbol).getAddress());
+  if (has_lines) memory_->announcement.emplace(**file, *loaded);
 }
 
 LoadedCode::~LoadedCode() = default;

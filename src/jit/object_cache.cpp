@@ -9,10 +9,10 @@
 #include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Process.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
+#include <cmath>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -23,8 +23,8 @@ namespace fs = llvm::sys::fs;
 
 constexpr size_t digest_length = 32;
 constexpr llvm::StringLiteral suffix = ".jitney";
-/// One write in this many also trims the cache.
-constexpr unsigned writes_per_trim = 256;
+/// On average, the cache is trimmed this often while as many bytes are written as it may hold.
+constexpr uint64_t trims_per_filling = 32;
 
 struct Settings {
   std::string folder;
@@ -48,6 +48,14 @@ const std::string this_build = [] {
   if (fs::status(library.dli_fname, file)) return std::string();
   return cat(file.getSize(), " ", file.getLastModificationTime().time_since_epoch().count());
 }();
+
+/// Printed IR shows all NaNs alike.
+std::string nan_bits(const ir::Function& function) {
+  std::string text;
+  for (uint32_t id = 0; id < function.value_count(); ++id)
+    if (std::isnan(function.as_real({id}).value_or(0))) text += cat(function[{id}].bits, " ");
+  return text;
+}
 
 /// Removes the oldest entries, and whatever interrupted writers left among them, until half the room is free.
 void trim() {
@@ -73,7 +81,7 @@ CachedObject::CachedObject(const ir::Module& module, uint32_t root) {
   if (settings().folder.empty()) return;
   std::string content = cat(this_build, "\n", processor_description(), "\n", module.has_c_entry, "\n");
   for (uint32_t index : codegen::compiled_together(module, root))
-    content += cat(index, " ", print(module.functions[index]));
+    content += cat(index, " ", print(module.functions[index]), nan_bits(module.functions[index]));
   key_ = digest_of(content);
 }
 
@@ -102,7 +110,8 @@ void CachedObject::write(const std::string& object) const {
   file.close();
   if (file.has_error() || fs::rename(unfinished, path)) unlink(unfinished.c_str());
   file.clear_error();
-  if (llvm::sys::Process::GetRandomNumber() % writes_per_trim == 0) trim();
+  // The key serves as a random number, so that processes need not share a count.
+  if (std::hash<std::string>{}(key_) % (1 + (settings().most_bytes / trims_per_filling)) < object.size()) trim();
 }
 
 } // namespace jitney::jit

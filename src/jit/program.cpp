@@ -4,16 +4,35 @@
 #include "ir/text.h"
 #include "jit/object_cache.h"
 #include "passes/passes.h"
+#include "passes/remarks.h"
 #include "runtime/natives.h"
 #include "runtime/vector_math.h"
+#include "support/stack.h"
 #include "support/text.h"
 
 #include <llvm/Support/DynamicLibrary.h>
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <shared_mutex>
 
 namespace jitney::jit {
 namespace {
+
+/// The passes and LLVM recur along chains of values, which can be as long as the function.
+constexpr size_t least_stack = size_t{512} << 10;
+constexpr size_t stack_per_value = 512;
+
+/// Each compilation shares this lock, and `fork` waits for them all: the child would inherit the locks that they hold,
+/// but not their threads. None of them needs the GIL, which the forking thread has.
+std::shared_mutex& compilations() {
+  static std::shared_mutex mutex;
+  return mutex;
+}
+
+// Only the thread that took a lock may release it, and the child's is another one.
+[[maybe_unused]] const int fork_handlers = pthread_atfork(
+    [] { compilations().lock(); }, [] { compilations().unlock(); }, [] { std::construct_at(&compilations()); });
 
 /// Null, with the error pending, if it fails.
 Program::Entry compile_deferred(Program& program, int64_t function) {
@@ -55,31 +74,55 @@ std::optional<bool> Program::was_cached() const {
   return unit ? std::optional(unit->was_cached) : std::nullopt;
 }
 
+void Program::exclusively(FunctionRef<void()> work) {
+  const std::shared_lock no_fork(compilations());
+  const std::scoped_lock lock(mutex_);
+  size_t values = 0;
+  for (const ir::Function& function : module_.functions) values = std::max(values, function.value_count());
+  run_with_stack(least_stack + (values * stack_per_value), work);
+}
+
+void Program::load(uint32_t function) {
+  optimise(function);
+  const std::optional<CachedObject> entry =
+      uses_cache_ ? std::make_optional<CachedObject>(module_, function) : std::nullopt;
+  const std::optional<std::string> cached = entry ? entry->read() : std::nullopt;
+  const std::string object = cached ? *cached : compile(module_, function, Output::object, has_lines_);
+  if (entry && !cached) entry->write(object);
+  units_.emplace_back(new Unit{function,
+                               LoadedCode(object, has_lines_, [&](std::string_view symbol) { return resolve(symbol); }),
+                               newest_, cached.has_value()});
+  newest_.store(units_.back().get(), std::memory_order_release);
+}
+
 Program::Entry Program::entry(uint32_t function) {
   if (const Unit* ready = find(function)) return reinterpret_cast<Entry>(ready->code.entry());
-  const std::scoped_lock lock(mutex_);
-  if (!find(function)) {
-    optimise(function);
-    const std::optional<CachedObject> entry =
-        uses_cache_ ? std::make_optional<CachedObject>(module_, function) : std::nullopt;
-    const std::optional<std::string> cached = entry ? entry->read() : std::nullopt;
-    const std::string object = cached ? *cached : compile(module_, function, Output::object);
-    if (entry && !cached) entry->write(object);
-    units_.emplace_back(new Unit{function, LoadedCode(object, [&](std::string_view symbol) { return resolve(symbol); }),
-                                 newest_, cached.has_value()});
-    newest_.store(units_.back().get(), std::memory_order_release);
-  }
+  exclusively([&] {
+    if (!find(function)) load(function);
+  });
   return reinterpret_cast<Entry>(find(function)->code.entry());
 }
 
 std::vector<std::pair<runtime::Location, std::string>> Program::parallel_notes() {
-  const std::scoped_lock lock(mutex_);
-  optimise(0);
   std::vector<std::pair<runtime::Location, std::string>> notes;
-  for (const auto& [site, obstacle] : module_.parallel_notes)
-    if (const uint32_t place = module_.sites->sites[site].location; place != runtime::no_location)
-      notes.emplace_back(module_.sites->locations[place], obstacle);
+  exclusively([&] {
+    optimise(0);
+    for (const auto& [site, obstacle] : module_.parallel_notes)
+      if (const uint32_t place = module_.sites->sites[site].location; place != runtime::no_location)
+        notes.emplace_back(module_.sites->locations[place], obstacle);
+  });
   return notes;
+}
+
+void Program::explain(std::vector<Remark>& remarks) {
+  exclusively([&] {
+    const passes::Listener listener(remarks);
+    for (uint32_t index = 0; index < module_.functions.size(); ++index)
+      if (index == 0 || (module_.functions[index].is_deferred && !module_.functions[index].is_fallback))
+        optimise(index);
+    for (const auto& [site, obstacle] : module_.parallel_notes)
+      passes::remark(site, obstacle.empty() ? "parallel" : "not parallel", obstacle);
+  });
 }
 
 void Program::optimise(uint32_t root) {
@@ -91,16 +134,22 @@ void Program::optimise(uint32_t root) {
 }
 
 std::string Program::ir() {
-  const std::scoped_lock lock(mutex_);
-  optimise(0);
-  return join(codegen::compiled_together(module_, 0), "\n",
-              [&](uint32_t index) { return print(module_.functions[index]); });
+  std::string text;
+  exclusively([&] {
+    optimise(0);
+    text = join(codegen::compiled_together(module_, 0), "\n",
+                [&](uint32_t index) { return print(module_.functions[index]); });
+  });
+  return text;
 }
 
 std::string Program::show(Output output) {
-  const std::scoped_lock lock(mutex_);
-  optimise(0);
-  return compile(module_, 0, output);
+  std::string text;
+  exclusively([&] {
+    optimise(0);
+    text = compile(module_, 0, output, has_lines_);
+  });
+  return text;
 }
 
 std::vector<std::pair<runtime::Location, std::string>> Program::parallel_terms() {

@@ -2,6 +2,7 @@
 
 #include "jit/backend.h"
 #include "runtime/parallel.h"
+#include "support/remark.h"
 
 #include <atomic>
 #include <mutex>
@@ -14,7 +15,9 @@ public:
   /// See codegen::entry_symbol.
   using Entry = bool (*)(uint64_t* slots);
 
-  explicit Program(ir::Module module, bool uses_cache = true) : module_(std::move(module)), uses_cache_(uses_cache) {}
+  /// With `has_lines`, every instruction has a site. The code then gets debug information, and bypasses the cache.
+  explicit Program(ir::Module module, bool uses_cache = true, bool has_lines = false)
+      : module_(std::move(module)), uses_cache_(uses_cache && !has_lines), has_lines_(has_lines) {}
 
   /// Whether the first function's machine code came from the disk cache. Nothing if there is none yet.
   [[nodiscard]] std::optional<bool> was_cached() const;
@@ -25,6 +28,8 @@ public:
   runtime::LoopHistory& history(uint32_t function) { return find(function)->history; }
   /// The place of each loop that asked for threads, and why it does not get them, if it does not.
   std::vector<std::pair<runtime::Location, std::string>> parallel_notes();
+  /// Runs the passes on all that ordinary runs would compile, and adds what they remark. For a new program.
+  void explain(std::vector<Remark>& remarks);
   /// The first function and its callees, as our IR after all passes.
   std::string ir();
   /// The same, as LLVM's IR or as assembly.
@@ -41,6 +46,9 @@ private:
     mutable runtime::LoopHistory history;
   };
 
+  /// Does the work alone, on a stack that is large enough for the passes and LLVM.
+  void exclusively(FunctionRef<void()> work);
+  void load(uint32_t function);
   void optimise(uint32_t root);
   [[nodiscard]] const Unit* find(uint32_t function) const;
   const void* resolve(std::string_view symbol);
@@ -48,6 +56,7 @@ private:
   std::mutex mutex_;
   ir::Module module_;
   bool uses_cache_;
+  bool has_lines_;
   std::vector<bool> optimised_;
   std::vector<std::unique_ptr<Unit>> units_;
   /// A list of the units that is read without the lock.

@@ -2,6 +2,7 @@
 #include "passes/checks.h"
 #include "passes/guard_builder.h"
 #include "passes/passes.h"
+#include "passes/remarks.h"
 
 namespace jitney::passes {
 namespace {
@@ -297,14 +298,18 @@ void guard_loops(Module& module, Function& function) {
     if (!planner.plans[loop].claim.parts.empty())
       guards.emplace_back(loop, GuardBuilder(function, ranges, loop).build(planner.plans[loop].claim));
   std::erase_if(guards, [&](const auto& guard) { return function.as_integer(guard.second) == 0; });
+  std::vector<uint32_t> copied;
   for (const auto& [loop, passes] : guards) {
+    remark(loops, loop, "guarded",
+           "one test before it stands in for checks inside; if that fails, a checked copy runs");
+    if (!function.is_constant(passes)) copied.push_back(loop);
     const Edge entry = function.blocks[loops.preheader(loop)].edges[0];
     Builder(function, loops.preheader(loop)).terminate(Op::branch, {passes}, {entry, entry}, likely);
   }
+  close_loops(function, loops, copied);
   for (const auto& [loop, passes] : guards) {
     const std::vector<BlockId>& blocks = loops.loops()[loop].nodes;
     if (!function.is_constant(passes)) {
-      close_region(function, blocks);
       const BlockId fallback = outline_copy(module, function, blocks);
 
       function.blocks[loops.preheader(loop)].edges[1].target = fallback;

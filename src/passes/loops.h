@@ -66,9 +66,9 @@ private:
   std::vector<std::optional<CountedLoop>> counted_;
 };
 
-/// Makes the values that the blocks define reach the rest of the function only as arguments of the edges that leave
-/// them. It adds more parameters than are needed, for `simplify` to remove.
-void close_region(ir::Function& function, std::span<const ir::BlockId> region);
+/// Makes the values that the chosen loops define reach the rest of the function only as arguments of the edges that
+/// leave them. Outer loops come first. It takes a sweep of the function, so a pass closes all its loops at once.
+void close_loops(ir::Function& function, const LoopAnalysis& loops, std::span<const uint32_t> chosen);
 
 struct RegionCopy {
   /// In the order of the originals.

@@ -10,36 +10,10 @@ namespace {
 
 using namespace ir;
 
-std::vector<bool> membership(const Function& function, std::span<const BlockId> region) {
-  std::vector<bool> inside(function.blocks.size());
-  for (BlockId block : region) inside[block] = true;
-  return inside;
-}
-
 Value add_parameter_like(Function& function, BlockId block, const ValueInfo model) {
   const Value parameter = function.add_parameter(block, model.rep);
   if (model.is_extent) function.mark_extent(parameter);
   return parameter;
-}
-
-/// Hands the value from block to block, from the region to the blocks that use it.
-void thread_value(Function& function, Value value, std::vector<BlockId> work, const std::vector<bool>& inside,
-                  const Adjacency& predecessors) {
-  std::map<BlockId, Value> versions;
-  while (!work.empty()) {
-    const BlockId block = work.back();
-    work.pop_back();
-    if (inside[block] || versions.contains(block)) continue;
-    versions[block] = add_parameter_like(function, block, function[value]);
-    work.insert(work.end(), predecessors[block].begin(), predecessors[block].end());
-  }
-  for (const auto& [block, version] : versions) {
-    function.for_each_use(block, [&, own = version](Value& use) { use = use == value ? own : use; });
-    for (BlockId before : predecessors[block])
-      for (Edge& edge : function.blocks[before].edges)
-        if (edge.target == block && edge.arguments.size() < function.blocks[block].parameters.size())
-          edge.arguments.push_back(inside[before] ? value : versions[before]);
-  }
 }
 
 /// The copy returns which exit it took, then the arguments of all the exits.
@@ -59,19 +33,6 @@ void add_returns(Function& copy, std::span<Edge* const> exits) {
 }
 
 } // namespace
-
-void close_region(Function& function, std::span<const BlockId> region) {
-  const std::vector<bool> inside = membership(function, region);
-  std::map<uint32_t, std::vector<BlockId>> users;
-  for (BlockId block = 0; block < function.blocks.size(); ++block)
-    if (!inside[block])
-      function.for_each_use(block, [&](Value use) {
-        if (!function.is_constant(use) && inside[function.block_of(use)]) users[use.id].push_back(block);
-      });
-  if (users.empty()) return;
-  const Adjacency predecessors = reversed(function.successors());
-  for (auto& [id, blocks] : users) thread_value(function, {id}, std::move(blocks), inside, predecessors);
-}
 
 RegionCopy copy_region(const Function& source, std::span<const BlockId> region, Function& target,
                        FunctionRef<Value(Value)> from_outside) {

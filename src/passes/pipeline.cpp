@@ -1,6 +1,7 @@
 #include "ir/verifier.h"
 #include "passes/parallel/body.h"
 #include "passes/passes.h"
+#include "passes/remarks.h"
 #include "support/text.h"
 
 #include <cstdlib>
@@ -44,6 +45,8 @@ constexpr Pass pipeline[] = {
     {"hoist_invariants", on_function<hoist_invariants>},
     {"keep_in_registers", keep_in_registers_and_guard},
     {"narrow_integers", on_function<narrow_integers>},
+    {"remark",
+     [](ir::Module& module, ir::Function& function, const Machine&) { remark_on_what_remains(module, function); }},
     {"vectorise", vectorise},
     {"thin_polls", on_function<thin_polls>},
     {"count_references", on_function<count_references>},

@@ -1,6 +1,7 @@
 #include "ir/builder.h"
 #include "passes/aliasing.h"
 #include "passes/passes.h"
+#include "passes/remarks.h"
 
 #include <algorithm>
 #include <set>
@@ -208,6 +209,8 @@ private:
           function_.create({.op = Op::stack_slot, .immediate = buffer.bytes, .block = 0}, {&pointer, 1});
       function_.blocks[0].instructions.insert(function_.blocks[0].instructions.begin(), slot);
       buffer.slot = function_.instruction(slot).result();
+      if (function_.definition({id}))
+        remark(buffer.site, "on the stack", "the array is small, and its size is constant");
       substitution.replace({id}, function_.constant(Rep::ref, 0));
       substitution.replace(buffer.data, buffer.slot);
       if (const Instruction* allocation = function_.definition({id}); allocation && (allocation->flags & zeroed))

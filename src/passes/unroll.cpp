@@ -1,6 +1,7 @@
 #include "ir/builder.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/remarks.h"
 
 namespace jitney::passes {
 namespace {
@@ -20,7 +21,6 @@ bool is_short(const LoopAnalysis& loops, uint32_t loop, int64_t count) {
 
 /// Puts a copy of one iteration before the loop, as often as it runs. `simplify` does the rest.
 void unroll(Function& function, const Loop& loop, BlockId preheader, int64_t count) {
-  close_region(function, loop.nodes);
   for (BlockId block : loop.nodes)
     std::erase_if(function.blocks[block].instructions,
                   [&](InstructionId id) { return function.instruction(id).op == Op::poll; });
@@ -47,14 +47,18 @@ void unroll_short_loops(Function& function) {
     changed = false;
     add_preheaders(function);
     const LoopAnalysis loops(function);
-    std::vector<std::pair<uint32_t, int64_t>> chosen;
+    std::vector<uint32_t> chosen;
     for (uint32_t loop = 0; loop < loops.loops().size(); ++loop) {
       const std::optional<CountedLoop>& counted = loops.counted(loop);
       const std::optional<int64_t> count =
           counted && function.as_integer(counted->start) == 0 ? function.as_integer(counted->count) : std::nullopt;
-      if (count && loops.loops()[loop].innermost && is_short(loops, loop, *count)) chosen.emplace_back(loop, *count);
+      if (count && loops.loops()[loop].innermost && is_short(loops, loop, *count)) chosen.push_back(loop);
     }
-    for (const auto& [loop, count] : chosen) unroll(function, loops.loops()[loop], loops.preheader(loop), count);
+    close_loops(function, loops, chosen);
+    for (uint32_t loop : chosen) {
+      remark(loops, loop, "unrolled", "it runs a few times, by a constant count");
+      unroll(function, loops.loops()[loop], loops.preheader(loop), *function.as_integer(loops.counted(loop)->count));
+    }
     changed = !chosen.empty();
     if (changed) simplify(function);
   }

@@ -79,7 +79,6 @@ void convert(Function& function, const Loop& loop, BlockId preheader, const Cand
   std::vector<Edge> edges{staying, function.blocks[candidate.test].edges[1 - candidate.staying_edge]};
   std::vector<BlockId> latches = loop.latches;
   if (staying.target == loop.header) {
-    close_region(function, loop.nodes);
     const std::optional<Edge> exit = exit_from_header(function, loop, candidate);
     if (!exit) return;
     builder.terminate(Op::jump, {}, {staying});
@@ -147,6 +146,11 @@ void count_while_loops(Function& function) {
         builder.append({.op = Op::range_length, .operands = {start, stop, builder.i64(candidate.step)}}, {&result, 1})
             .result();
   }
+  std::vector<uint32_t> tested_at_end;
+  for (const auto& [candidate, count] : chosen)
+    if (function.blocks[candidate.test].edges[candidate.staying_edge].target == loops.loops()[candidate.loop].header)
+      tested_at_end.push_back(candidate.loop);
+  close_loops(function, loops, tested_at_end);
   for (const auto& [candidate, count] : chosen)
     convert(function, loops.loops()[candidate.loop], loops.preheader(candidate.loop), candidate, count);
   if (!chosen.empty()) simplify(function);

@@ -1,5 +1,6 @@
 #include "python/dispatcher.h"
 
+#include "frontend/compile_error.h"
 #include "frontend/functions/function_values.h"
 #include "python/arrays.h"
 #include "python/errors.h"
@@ -270,12 +271,6 @@ void bind_dispatcher(nb::module_& module) {
     return found;
   });
   module.def("result_type", translating([](Specialization& made) { return made.result; }));
-  module.def("annotations", translating([](Specialization& made) {
-               nb::list found;
-               for (const auto& [line, name, type] : made.annotations)
-                 found.append(nb::make_tuple(line, string_of(name), describe(type)));
-               return found;
-             }));
   module.def("parallel_notes", translating([](Specialization& made) {
                nb::list found;
                for (const auto& [place, obstacle] : made.program->parallel_notes())
@@ -290,10 +285,13 @@ void bind_dispatcher(nb::module_& module) {
                return found;
              }));
   module.def("was_cached", translating([](Specialization& made) { return made.program->was_cached(); }));
-  module.def("show_ir", translating([](Specialization& made) { return made.program->ir(); }));
-  module.def("show_llvm", translating([](Specialization& made) { return made.program->show(jit::Output::llvm); }));
-  module.def("show_assembly",
-             translating([](Specialization& made) { return made.program->show(jit::Output::assembly); }));
+  module.def("show_ir", translating([](Specialization& made) { return nb::gil_scoped_release(), made.program->ir(); }));
+  module.def("show_llvm", translating([](Specialization& made) {
+               return nb::gil_scoped_release(), made.program->show(jit::Output::llvm);
+             }));
+  module.def("show_assembly", translating([](Specialization& made) {
+               return nb::gil_scoped_release(), made.program->show(jit::Output::assembly);
+             }));
 }
 
 } // namespace jitney::python

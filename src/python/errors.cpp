@@ -1,6 +1,6 @@
 #include "python/errors.h"
 
-#include "frontend/compile_error.h"
+#include "frontend/limits.h"
 
 #include <frameobject.h>
 
@@ -57,6 +57,8 @@ void translate_current_exception() {
     throw;
   } catch (const frontend::CompileError& error) {
     raise_typing_error(error);
+  } catch (const frontend::LimitExceeded& error) {
+    raise_typing_error({error.what(), *error.details});
   } catch (const nb::builtin_exception& error) {
     PyErr_SetString(error.type() == nb::exception_type::value_error ? PyExc_ValueError : PyExc_TypeError, error.what());
   } catch (const nb::python_error&) {

@@ -46,6 +46,7 @@ void bind_core(nb::module_& module) {
   bind_dispatcher(module);
   module.def("configure_cache",
              [](const nb::bytes& folder, uint64_t most_bytes) { jit::configure_cache(folder.c_str(), most_bytes); });
+  module.def("enable_profiling", jit::enable_profiling);
   module.def("set_processor", jit::set_processor);
   module.def("run_passes", run_passes,
              "Parses and verifies IR, runs the named passes on its first function, and prints it.");

@@ -1,5 +1,6 @@
 #include "python/python_host.h"
 
+#include "frontend/limits.h"
 #include "python/code_object.h"
 #include "python/dispatcher.h"
 #include "python/values.h"
@@ -45,6 +46,7 @@ frontend::Options read_options(nb::handle given) {
                             .numpy_errors = nb::cast<bool>(given.attr("numpy_errors")),
                             .check_bounds = nb::cast<bool>(given.attr("check_bounds")),
                             .parallel = nb::cast<bool>(given.attr("parallel")),
+                            .debug = nb::cast<bool>(given.attr("debug")),
                             .inlining = static_cast<frontend::Options::Inline>(nb::cast<int>(given.attr("inlining")))};
   for (auto [name, type] : nb::cast<nb::dict>(given.attr("locals")))
     options.locals.emplace_back(text_of(name), nb::cast<Type>(type));
@@ -57,6 +59,15 @@ bool is_in_library(const std::string& filename) {
     return package.substr(0, package.rfind('/')) + "/lib/";
   }();
   return filename.starts_with(folder);
+}
+
+void check_size(const bytecode::Code& code) {
+  using namespace frontend;
+  if (code.bytes.size() > max_bytecode_size)
+    throw LimitExceeded(cat(code.name, "() has more than ", max_bytecode_size >> 20, " MiB of bytecode"),
+                        "Split it up.");
+  if (code.variables.size() > max_variables)
+    throw LimitExceeded(cat(code.name, "() has more than ", max_variables, " variables"), "Split it up.");
 }
 
 HostRef cell_content(nb::handle cell) { return hold(PyCell_GET(cell.ptr())); }
@@ -84,6 +95,7 @@ const Frozen& PythonHost::freeze(const HostRef& object) {
 const frontend::ParsedCode& PythonHost::code(const HostRef& code_object) {
   if (const auto known = codes_.find(code_object); known != codes_.end()) return known->second;
   frontend::ParsedCode parsed{.object = code_object, .code = read_code(handle_of(code_object))};
+  check_size(parsed.code);
   try {
     parsed.graph = analyse_flow(parsed.code);
   } catch (const std::invalid_argument& error) {

@@ -1,5 +1,6 @@
 #include "python/specialization.h"
 
+#include "frontend/compiler.h"
 #include "python/arrays.h"
 #include "python/containers/reflection.h"
 #include "python/errors.h"
@@ -64,7 +65,6 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
   if (std::max(argument_slots_, result->leaves.size()) > most_slots)
     throw frontend::CompileError(cat("the arguments or the result have more than ", most_slots, " parts"),
                                  {"Use arrays.", {place}});
-  annotations = std::move(compiler.annotations);
   std::vector<Shortcut> shortcuts(accepted_.size());
   std::ranges::transform(accepted_, shortcuts.begin(), shortcut_for);
   if (!has_containers_ && unsigned_.empty() && accepted_ == parameters &&
@@ -73,7 +73,8 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
     shortcuts_ = std::move(shortcuts);
   result_shortcut_ = result == frontend::types::float64() ? Shortcut::real : shortcut_for(result);
   program = std::make_shared<jit::Program>(
-      std::move(compiler.module()), nb::cast<bool>(nb::getattr(dispatcher.attr("_options"), "cache", nb::bool_(true))));
+      std::move(compiler.module()), nb::cast<bool>(nb::getattr(dispatcher.attr("_options"), "cache", nb::bool_(true))),
+      compiler.marks_lines);
 }
 
 Specialization::Shortcut Specialization::shortcut_for(const Type& type) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "frontend/compiler.h"
 #include "jit/program.h"
 #include "python/values.h"
 
@@ -16,7 +15,6 @@ public:
 
   std::vector<Type> parameters;
   Type result;
-  std::vector<frontend::Compiler::Annotation> annotations;
   /// Its generators may outlive it.
   std::shared_ptr<jit::Program> program;
 

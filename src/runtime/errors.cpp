@@ -1,8 +1,7 @@
 #include "runtime/errors.h"
 
 #include "runtime/natives.h"
-
-#include <pthread.h>
+#include "support/stack.h"
 
 namespace jitney::runtime {
 namespace {
@@ -53,15 +52,11 @@ JITNEY_NATIVE(reraise_error);
 const char* stack_limit() {
   constinit thread_local const char* limit = nullptr;
   if (limit) return limit;
-  pthread_attr_t attributes;
-  void* lowest = nullptr;
-  size_t size = 0;
-  pthread_getattr_np(pthread_self(), &attributes);
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
+  const std::span<const char> stack = thread_stack();
+  const size_t size = stack.size();
   // An unlimited stack reports all the address space below it, and filling that would exhaust memory first.
   const size_t usable = std::min<size_t>(size - std::min<size_t>(size / 2, size_t{512} << 10), size_t{1} << 30);
-  return limit = static_cast<const char*>(lowest) + size - usable;
+  return limit = stack.data() + size - usable;
 }
 JITNEY_NATIVE(stack_limit);
 

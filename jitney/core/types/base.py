@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, overload
 
 
 class Type:
@@ -30,6 +30,10 @@ class Type:
     def __repr__(self) -> str:
         return self.name
 
+    @overload
+    def __call__(self, *args: Type) -> Signature: ...
+    @overload
+    def __call__(self, *args: Any) -> Any: ...
     def __call__(self, *args: Any) -> Any:
         """With types, gives a signature that returns this type. With a value, converts it."""
         if len(args) == 1 and not isinstance(args[0], Type):

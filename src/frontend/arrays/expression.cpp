@@ -1,7 +1,9 @@
 #include "frontend/arrays/expression.h"
 
 #include "frontend/conversion.h"
+#include "frontend/limits.h"
 #include "ir/analysis.h"
+#include "support/stack.h"
 
 #include <algorithm>
 
@@ -27,17 +29,32 @@ using ir::Op;
 constexpr unsigned worth_recomputing = 6;
 /// Bounds the depth of recursion, and the length of a loop's body.
 constexpr unsigned most_fused = 2000;
+constexpr size_t stack_per_operation = 1024;
 
 /// Code is emitted in an order that respects all forward paths, so within one loop, every write that can come between
 /// the expression and this point is among those emitted since.
-bool can_compute_here(const Emitter& e, const Expression& expression) {
-  if (expression.loop != e.context.loop || (expression.readers > 0 && expression.cost > worth_recomputing))
-    return false;
-  return std::ranges::none_of(std::span(e.writes).subspan(expression.writes_before), [&](ir::Value written) {
-    return std::ranges::any_of(expression.sources, [&](const Source& source) {
-      return !written || ir::may_share_memory(e.function(), written, source.view.owner);
-    });
-  });
+const char* obstacle_to_fusing(const Emitter& e, const Expression& expression) {
+  if (expression.loop != e.context.loop) return "the expression that this reads is outside the loop";
+  if (expression.readers > 0 && expression.cost > worth_recomputing)
+    return "the expression that this reads has another reader, and is too dear to compute twice";
+  const bool is_overtaken =
+      std::ranges::any_of(std::span(e.writes).subspan(expression.writes_before), [&](ir::Value written) {
+        return std::ranges::any_of(expression.sources, [&](const Source& source) {
+          return !written || ir::may_share_memory(e.function(), written, source.view.owner);
+        });
+      });
+  return is_overtaken ? "the operands of the expression that this reads may have been written to since" : nullptr;
+}
+
+bool can_compute_here(Emitter& e, const Expression& expression) {
+  const char* obstacle = obstacle_to_fusing(e, expression);
+  if (obstacle) e.remark("not fused", obstacle);
+  return !obstacle;
+}
+
+/// Computing an item recurs once for each operation, and so does freeing the expression.
+bool is_too_long(const Expression& expression) {
+  return expression.cost > most_fused || least_stack_room + (expression.cost * stack_per_operation) > stack_room();
 }
 
 void fill(Emitter& e, const Array& array, const Element& element) {
@@ -104,7 +121,7 @@ Value map(Emitter& e, const Type& dtype, const Shape& shape, std::span<const Rea
       expression->sources.push_back(std::move(source));
     }
   }
-  if (expression->cost > most_fused || e.lessons.no_shortcut.contains(expression->key)) {
+  if (is_too_long(*expression) || e.lessons.no_shortcut.contains(expression->key)) {
     // The keys of this instruction's other expressions must not depend on whether this one is built.
     const ContextScope scope(e);
     e.context.key = expression->key;

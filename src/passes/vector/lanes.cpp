@@ -86,7 +86,7 @@ void Widener::widen(const Instruction& instruction) {
     emit(instruction);
   } else if (const std::optional<Access> access = access_of(function(), instruction)) {
     if (access->rep == Rep::ref || loops_.is_defined_in(access->owner, loop_) || instruction.immediate > 1)
-      outcome_ = Outcome::impossible;
+      give_up("it reaches its data through a list or another object");
     const Lanes address = lanes_of(access->address);
     steps.emplace_back(*access, is_uniform(address) ? i64(0) : address.step);
     if (access->is_store && choices_.delays_stores && weight_ == 1)
@@ -95,7 +95,7 @@ void Widener::widen(const Instruction& instruction) {
       widen_access(instruction);
   } else if ((instruction.effects() & (reads | writes | allocates)) || instruction.op == Op::call_native ||
              instruction.op == Op::check_stack) {
-    outcome_ = Outcome::impossible;
+    give_up("it calls a function, or allocates");
   } else if (instruction.effects() & raises) {
     widen_check(instruction);
   } else {
@@ -110,11 +110,11 @@ void Widener::widen_check(const Instruction& instruction) {
   auto differ = [&](Value x, Value y) { return emit(Op::bit_xor, {x, y}); };
   auto is_large = [&](Value x) { return emit(Op::ult, {i64(2 * int64_t{INT32_MAX}), add(x, i64(INT32_MAX))}); };
   charge(1, 3);
-  if (instruction.flags & is_unsigned) outcome_ = Outcome::impossible;
+  if (instruction.flags & is_unsigned) give_up("it has a check that has no vector form");
   if (instruction.op == Op::check) return bail_out_if(negate(a));
   if (instruction.op == Op::check_bounds) return bail_out_if(emit(Op::ule, {b, a}));
   if (instruction.op > Op::mul_checked) {
-    outcome_ = Outcome::impossible;
+    give_up("it has a check that has no vector form");
     return;
   }
   Instruction plain = instruction;
@@ -184,7 +184,7 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
   }
   if (result == Rep::ref ||
       (!is_scalar && (instruction.op == Op::range_length || instruction.op == Op::owners_overlap)))
-    outcome_ = Outcome::impossible;
+    give_up("it makes a range or an object that differs between iterations");
 
   Instruction twin = instruction;
   twin.flags &= ~exact;
@@ -210,7 +210,7 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
     const std::optional<double> limit =
         runtime::vector_math_limit(twin.text, result == Rep::f32, machine_.vector_bytes);
     if (!limit)
-      outcome_ = Outcome::impossible;
+      give_up("it calls a mathematical function that has no vector form here");
     else if (*limit != 0)
       bail_out_if(emit(Op::flt, {real_like(twin.operands[0], *limit), emit(Op::fabs, {twin.operands[0]})}));
     report.calls_math = true;
@@ -234,7 +234,7 @@ void Widener::widen_access(const Instruction& instruction) {
       instruction.immediate == 1 ? both(predicate_, spread(instruction.operands.back())) : predicate_;
   if (is_uniform(address)) {
     if (access.is_store)
-      outcome_ = Outcome::impossible;
+      give_up("all its iterations store to one place");
     else if (const Value wanted = any(predicate); function().as_integer(wanted) == 1)
       define(instruction.result(), {load(access.rep, address.value, access.owner)});
     else
@@ -247,7 +247,7 @@ void Widener::widen_access(const Instruction& instruction) {
   charge(1, 0);
   has_stored_ |= access.is_store;
   // A later round of an inner loop could bail out after this store.
-  if (access.is_store && weight_ > 1) outcome_ = Outcome::impossible;
+  if (access.is_store && weight_ > 1) give_up("an inner loop stores");
   const auto mostly = mostly_linear_.find(access.address.id);
   if (access.is_store || mostly == mostly_linear_.end() || !mostly->second.lanes.step) {
     if (const Value loaded = access_lanes(access, address, mask, 1)) define(instruction.result(), {loaded});

@@ -1,6 +1,8 @@
 // Chooses the loops and their widths, and connects each twin to its original.
 
+#include "passes/remarks.h"
 #include "passes/vector/widener.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <utility>
@@ -26,6 +28,7 @@ struct Twin {
   /// The original loop runs only if something is amiss.
   bool is_rarely_needed;
   bool has_ordered_sum;
+  unsigned lanes;
 };
 
 class Vectoriser {
@@ -35,49 +38,64 @@ public:
   void run(Module& module) {
     std::vector<Twin> twins;
     for (uint32_t loop = 0; loop < loops_.loops().size(); ++loop) {
-      if (!loops_.loops()[loop].innermost ||
-          std::ranges::any_of(twins, [&](const Twin& twin) { return holds(twin.loop, loop); }))
-        continue;
-      if (const std::optional<Twin> twin = best_twin(loop, twins)) twins.push_back(*twin);
+      if (loops_.loops()[loop].innermost && !is_inside_twin(loop))
+        if (const std::optional<Twin> twin = best_twin(loop)) claim(twins.emplace_back(*twin).loop);
+      if (is_inside_twin(loop)) remark(loops_, loop, "in lanes", "a loop around it is vectorised");
     }
+    std::vector<uint32_t> bypassed;
     for (const Twin& twin : twins) {
+      remark(loops_, twin.loop, "vectorised",
+             cat(twin.lanes, " lanes", twin.has_ordered_sum ? ", which its sum adds up in order" : ""));
+      if (twin.is_complete) bypassed.push_back(twin.loop);
       function_.blocks[loops_.preheader(twin.loop)].edges[0] = {twin.entry};
       function_.terminator(loops_.loops()[twin.loop].header).flags |= remainder;
     }
+    close_loops(function_, loops_, bypassed);
     for (const Twin& twin : twins)
       if (twin.is_complete) bypass_original(module, twin);
     if (!twins.empty()) simplify(function_);
   }
 
 private:
-  [[nodiscard]] bool holds(uint32_t outer, uint32_t inner) const {
-    return loops_.forest.contains(outer, loops_.loops()[inner].header);
+  /// The loop has a twin, so those around it cannot.
+  void claim(uint32_t loop) {
+    twinned_.insert(loop);
+    for (; loop != no_node; loop = loops_.loops()[loop].parent) tried_.insert(loop);
+  }
+
+  [[nodiscard]] bool is_inside_twin(uint32_t loop) const {
+    const uint32_t parent = loops_.loops()[loop].parent;
+    return parent != no_node && (twinned_.contains(parent) || is_inside_twin(parent));
+  }
+
+  [[nodiscard]] std::nullopt_t decline(uint32_t loop, const char* reason) const {
+    remark(loops_, loop, "not vectorised", reason);
+    return std::nullopt;
   }
 
   /// The innermost loop, unless an enclosing one escapes what holds that back.
-  std::optional<Twin> best_twin(uint32_t innermost, std::span<const Twin> others) {
+  std::optional<Twin> best_twin(uint32_t innermost) {
     const size_t block_count = function_.blocks.size();
     const std::optional<Twin> inner = attempt(innermost);
     if (inner && !inner->has_ordered_sum) return inner;
     function_.blocks.resize(block_count);
     uint32_t loop = loops_.loops()[innermost].parent;
     for (uint32_t level = 1; level < most_levels && loop != no_node; ++level, loop = loops_.loops()[loop].parent) {
-      if (std::ranges::any_of(others, [&](const Twin& twin) { return holds(loop, twin.loop); }) ||
-          !tried_.insert(loop).second)
-        break;
+      if (!tried_.insert(loop).second) break;
       if (const std::optional<Twin> outer = attempt(loop)) return outer;
     }
     return inner ? attempt(innermost) : std::nullopt;
   }
 
-  [[nodiscard]] bool is_candidate(uint32_t loop) const {
+  /// Null if it is worth an attempt.
+  [[nodiscard]] const char* find_obstacle(uint32_t loop) const {
     const BlockId header = loops_.loops()[loop].header;
     if (!loops_.counted(loop) || function_.blocks[header].instructions.size() > 1 ||
         (function_.terminator(header).flags & remainder))
-      return false;
+      return "its number of iterations is not known when it starts";
     size_t size = 0;
     loops_.for_each_instruction(loop, [&](const Instruction&) { ++size; });
-    return size <= most_instructions;
+    return size <= most_instructions ? nullptr : "its body is too long";
   }
 
   /// Small bodies that wait for their own last result get several registers' worth of lanes, to work side by side.
@@ -102,9 +120,11 @@ private:
   }
 
   std::optional<Twin> attempt(uint32_t loop) {
-    const std::optional<std::vector<Recurrence>> recurrences =
-        is_candidate(loop) ? find_recurrences(loops_, loop) : std::nullopt;
-    if (!recurrences) return std::nullopt;
+    const char* obstacle = find_obstacle(loop);
+    if (obstacle) return decline(loop, obstacle);
+    const std::optional<std::vector<Recurrence>> recurrences = find_recurrences(loops_, loop);
+    if (!recurrences)
+      return decline(loop, "a variable depends on earlier iterations, in a way that lanes cannot share");
     const bool accumulates = std::ranges::count(*recurrences, Recurrence::Kind::reduction, &Recurrence::kind) > 0;
     const size_t block_count = function_.blocks.size();
     Widener::Choices choices{.lanes = machine_.vector_bytes / 8,
@@ -114,6 +134,7 @@ private:
       const Widener::Outcome outcome = widener.run();
       if (outcome == Widener::Outcome::choices_changed) continue;
       const Widener::Report& report = widener.report;
+      obstacle = report.obstacle ? report.obstacle : "it would not be faster";
       if (outcome == Widener::Outcome::impossible || (report.size == 0 && widener.steps.empty())) break;
       if (!std::exchange(width_is_chosen, true)) {
         choices.lanes = lanes_for(loop, report, accumulates);
@@ -126,15 +147,17 @@ private:
         choices.lanes = std::min(choices.lanes, 8U);
         continue;
       }
+      obstacle = "it can end early, and lanes would read past that point";
       // Lanes past an exit read on, which is safe only in a loop that walks memory that is known to be there.
       if (report.ends_early && !(function_.terminator(loops_.loops()[loop].header).flags & bounded) &&
           !widener.steps.empty())
         break;
       if (std::optional<Twin> twin = connect(loop, widener, *recurrences, choices)) return twin;
+      obstacle = "an iteration may use memory that another one writes";
       break;
     }
     function_.blocks.resize(block_count);
-    return std::nullopt;
+    return decline(loop, obstacle);
   }
 
   std::optional<Twin> connect(uint32_t loop, const Widener& widener, std::span<const Recurrence> recurrences,
@@ -153,13 +176,13 @@ private:
                 widener.finished,
                 choices.tail != Tail::left_over,
                 function_.is_constant(harmless) && !widener.report.ends_early && widener.report.can_bail_out,
-                widener.report.has_ordered_sum};
+                widener.report.has_ordered_sum,
+                choices.lanes};
   }
 
   /// Sends a finished twin straight to the loop's exit, and defers the original if it is hardly ever needed.
   void bypass_original(Module& module, const Twin& twin) {
     const Loop& loop = loops_.loops()[twin.loop];
-    close_region(function_, loop.nodes);
     const std::vector<Value> variables = function_.blocks[loop.header].parameters;
     Edge exit = function_.blocks[loop.header].edges[1];
     Edge& finishing = function_.blocks[twin.finished].edges[0];
@@ -178,6 +201,7 @@ private:
   const Machine& machine_;
   const LoopAnalysis loops_;
   std::set<uint32_t> tried_;
+  std::set<uint32_t> twinned_;
 };
 
 } // namespace

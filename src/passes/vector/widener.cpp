@@ -21,6 +21,11 @@ Widener::Widener(Function& function, const LoopAnalysis& loops, uint32_t loop, s
     : Builder(function, function.add_block()), entry(block()), loops_(loops), loop_(loop), recurrences_(recurrences),
       machine_(machine), choices_(choices) {}
 
+void Widener::give_up(const char* obstacle) {
+  outcome_ = Outcome::impossible;
+  if (!report.obstacle) report.obstacle = obstacle;
+}
+
 Value Widener::add_parameter(BlockId block, Rep rep, bool is_vector) {
   const Value parameter = function().add_parameter(block, rep);
   if (is_vector) {
@@ -89,14 +94,14 @@ std::vector<Value> Widener::widen_chunk(Value done, Value left, std::vector<Valu
   occupied_ = i1(true);
   take(function().blocks[original].edges[0], occupied_);
   widen_body(loop_, occupied_, true);
-  if (outcome_ == Outcome::done && !arrivals_.contains(original)) outcome_ = Outcome::impossible;
+  if (outcome_ == Outcome::done && !arrivals_.contains(original)) give_up("its body never reaches the next iteration");
   if (outcome_ != Outcome::done) return accumulators;
 
   for (const DelayedStore& store : std::exchange(delayed_, {})) {
     predicate_ = store.predicate;
     widen_access(*store.instruction);
   }
-  if (has_stored_ && report.can_start_over) outcome_ = Outcome::impossible;
+  if (has_stored_ && report.can_start_over) give_up("it both stores and seeks the least or greatest of some floats");
   const Arrival next = merge(original);
   auto accumulator = accumulators.begin();
   for (size_t k = 0; k < recurrences_.size(); ++k) {
@@ -203,7 +208,7 @@ void Widener::widen_terminator(BlockId block) {
   const std::vector<Edge> edges = function().blocks[block].edges;
   if (terminator.op == Op::jump) return take(edges[0], predicate_);
   if (terminator.op == Op::catch_) {
-    outcome_ = Outcome::impossible;
+    give_up("it handles exceptions");
     return;
   }
   const Value first = spread(terminator.operands[0]);
@@ -232,7 +237,7 @@ Widener::Arrival Widener::merge(BlockId block) {
   for (const Arrival& other : std::span(all).subspan(1)) {
     for (size_t k = 0; k < merged.arguments.size(); ++k)
       if (merged.arguments[k] != other.arguments[k]) {
-        if (rep(merged.arguments[k].value) == Rep::ref) outcome_ = Outcome::impossible;
+        if (rep(merged.arguments[k].value) == Rep::ref) give_up("it chooses between arrays or other objects");
         merged.arguments[k] = {select(other.predicate, spread(other.arguments[k]), spread(merged.arguments[k]))};
         charge(0.5, 1);
       }
@@ -244,8 +249,10 @@ Widener::Arrival Widener::merge(BlockId block) {
 void Widener::bail_out_if(Value condition) {
   const Value happens = any(both(predicate_, condition));
   if (function().as_integer(happens) == 0) return;
-  if (has_stored_)
-    outcome_ = std::exchange(choices_.delays_stores, true) ? Outcome::impossible : Outcome::choices_changed;
+  if (has_stored_ && std::exchange(choices_.delays_stores, true))
+    give_up("a check or an exit follows a store");
+  else if (has_stored_)
+    outcome_ = Outcome::choices_changed;
   report.can_bail_out = true;
   const BlockId onward = function().add_block();
   terminate(Op::branch, {negate(happens)}, {{onward}, {bail_out_, before_chunk_}}, likely);
@@ -257,7 +264,7 @@ void Widener::begin_inner_loop(uint32_t loop, const Arrival& entering, std::vect
   const BlockId header = function().add_block();
   std::vector<Value> arguments = next_round(loop, entering);
   for (Value variable : function().blocks[loops_.loops()[loop].header].parameters) {
-    if (rep(variable) == Rep::ref) outcome_ = Outcome::impossible;
+    if (rep(variable) == Rep::ref) give_up("it chooses between arrays or other objects");
     values_[variable.id] = {add_parameter(header, rep(variable), choices_.varying.contains(variable.id))};
   }
   for (Value value : extra) add_parameter(header, rep(value), true);
@@ -322,7 +329,7 @@ void Widener::widen_divergent_loop(uint32_t loop, const Arrival& entering) {
           std::ranges::for_each(exits.emplace_back(edge).arguments, capture);
   }
 
-  if (!about.innermost || exits.empty()) outcome_ = Outcome::impossible;
+  if (!about.innermost || exits.empty()) give_up("an inner loop ends in a way that lanes cannot follow");
   if (outcome_ != Outcome::done) return;
   std::vector<Value> extra{both(entering.predicate, tail_)};
   extra.resize(1 + exits.size(), i1(false));
@@ -339,7 +346,8 @@ void Widener::widen_divergent_loop(uint32_t loop, const Arrival& entering) {
   for (Value variable : function().blocks[about.header].parameters) define(variable, lanes_of(variable));
   widen_terminator(about.header);
   widen_body(loop, extra[0], false);
-  if (outcome_ == Outcome::done && !arrivals_.contains(about.header)) outcome_ = Outcome::impossible;
+  if (outcome_ == Outcome::done && !arrivals_.contains(about.header))
+    give_up("an inner loop ends in a way that lanes cannot follow");
   if (outcome_ != Outcome::done) return;
 
   const Arrival again = merge(about.header);
@@ -351,7 +359,7 @@ void Widener::widen_divergent_loop(uint32_t loop, const Arrival& entering) {
     const std::vector<Arrival>& there = arrivals_[exits[k].target];
     const size_t index = taken[exits[k].target]++;
     if (std::ranges::count(exits, exits[k].target, &Edge::target) != std::ssize(there)) {
-      outcome_ = Outcome::impossible;
+      give_up("an inner loop ends in a way that lanes cannot follow");
       return;
     }
     arguments.push_back(extra[1 + k] = either(extra[1 + k], there[index].predicate));

@@ -65,6 +65,8 @@ public:
     bool ends_early = false;
     bool has_ordered_sum = false;
     bool has_strided_access = false;
+    /// Why it is impossible, in words for `explain`.
+    const char* obstacle = nullptr;
   };
 
   Widener(ir::Function& function, const LoopAnalysis& loops, uint32_t loop, std::span<const Recurrence> recurrences,
@@ -97,6 +99,8 @@ private:
     const ir::Instruction* instruction;
     ir::Value predicate;
   };
+
+  void give_up(const char* obstacle);
 
   // Control flow
   std::vector<ir::Value> add_accumulators(ir::BlockId block);

@@ -65,7 +65,7 @@ public:
     const nb::object adapter = import_name("jitney.core.adapters.with_signature")(object, type);
     std::shared_ptr<Specialization> made =
         specialize(adapter, {types::tuple({type->items.begin() + 1, type->items.end()})});
-    const jit::Program::Entry entry = made->program->entry();
+    const jit::Program::Entry entry = (nb::gil_scoped_release(), made->program->entry());
     slots[0] = reinterpret_cast<uint64_t>(new FunctionPointer(object, {std::move(made), entry}));
   }
 

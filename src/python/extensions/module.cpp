@@ -26,7 +26,7 @@ public:
     frontend::Compiler compiler(host);
     const frontend::HostFunction& function = host.function(hold(dispatcher));
     result = compiler.specialize(function, *function.options, parameters).result;
-    program_ = std::make_unique<jit::Program>(std::move(compiler.module()));
+    program_ = std::make_unique<jit::Program>(std::move(compiler.module()), true, compiler.marks_lines);
     const nb::gil_scoped_release released;
     entry = program_->entry();
   } catch (...) {

@@ -40,7 +40,7 @@ public:
     const frontend::HostFunction& function = host.function(hold(dispatcher));
     result = compiler.specialize(function, *function.options, parameters).result;
     compiler.module().has_c_entry = true;
-    program_ = std::make_unique<jit::Program>(std::move(compiler.module()));
+    program_ = std::make_unique<jit::Program>(std::move(compiler.module()), true, compiler.marks_lines);
   } catch (...) {
     raise_current_exception();
     throw nb::python_error();
