@@ -9,9 +9,9 @@ import pytest
 _NETWORK_EVENTS = {"socket.bind", "socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"}
 
 
-def _skip_network(event: str, _: Any) -> None:
+def _refuse_network(event: str, _: Any) -> None:
     if event in _NETWORK_EVENTS:
-        pytest.skip("it needs the network", allow_module_level=True)
+        raise PermissionError("these suites run without the network")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -19,7 +19,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure() -> None:
-    sys.addaudithook(_skip_network)
+    sys.addaudithook(_refuse_network)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[Any]) -> None:

@@ -26,7 +26,7 @@ class Suite(NamedTuple):
 SUITES = {
     "quantecon": Suite("quantecon"),
     "sparse": Suite("sparse/numba_backend/tests"),
-    "pynndescent": Suite("pynndescent/tests", is_in_source=True),
+    "pynndescent": Suite("pynndescent/tests", is_in_source=True, options=("-k", "not distributed")),
     "stumpy": Suite("tests", is_in_source=True, options=("--ignore-glob=*test_gpu_*", "--ignore-glob=*test_ray.py")),
     "resampy": Suite("tests", is_in_source=True),
     "awkward": Suite("tests/test_*numba*.py", is_in_source=True),
