@@ -30,6 +30,11 @@ def get_ufuncs() -> list[np.ufunc]:
     return list(dict.fromkeys(each for each in vars(np).values() if isinstance(each, np.ufunc)))
 
 
+def get_ufunc_info(ufunc: np.ufunc) -> list[str]:
+    """The loops, such as "dd->d". Compiled code has all but those for objects and long doubles."""
+    return [loop for loop in ufunc.types if not set(loop) & set("OgG")]
+
+
 def parse_dtype(dtype: types.Type) -> types.Type | None:
     if isinstance(dtype, types.StringLiteral):
         return types.from_dtype(dtype.literal_value)

@@ -45,7 +45,7 @@ PATHS: dict[str, dict[str, str]] = {
     "np.ufunc.gufunc": {"core.ufuncs": "GUFunc"},
     "np.ufunc.parallel": {"core.threads": "*"},
     "np.ufunc.tbbpool": {},
-    "np.ufunc_db": {"compat._internals": "get_ufuncs"},
+    "np.ufunc_db": {"compat._internals": "get_ufunc_info get_ufuncs"},
 }
 
 

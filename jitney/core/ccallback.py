@@ -40,6 +40,7 @@ class CFunc:
             return
         dispatcher = Dispatcher(function, options)
         dispatcher._declared = [declared.native]
+        dispatcher._freeze()
         self._entry = _core.foreign.CEntry(dispatcher, declared.native[1])
         result = declared.return_type or types.from_native(self._entry.result)
         self._type = types.ExternalFunctionPointer(types.Signature(result, declared.args))

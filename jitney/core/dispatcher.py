@@ -60,6 +60,9 @@ class Dispatcher(_Function[P, R]):
 
     def __init__(self, py_func: FunctionType, targetoptions: Mapping[str, Any]) -> None:
         functools.update_wrapper(self, py_func)
+        # The function may wrap another compiled one, whose attributes have then come along.
+        for inherited in ("_adapters", "_frozen"):
+            vars(self).pop(inherited, None)
         self.py_func = py_func
         self.__code__ = self.func_code = py_func.__code__
         self.__defaults__ = py_func.__defaults__
@@ -77,10 +80,20 @@ class Dispatcher(_Function[P, R]):
         from jitney.core.signatures import as_signature
 
         self._declared = [as_signature(signature).native for signature in signatures]
+        if not self._declared:
+            return
+        self._freeze()
         if _awaits_own_name(self.py_func):
             return
         for _, parameters in self._declared:
             _core.result_type(self, parameters)
+
+    def _freeze(self) -> None:
+        """From now on, every compilation of this function, also into a caller, sees the present globals."""
+        from jitney.core.freezing import frozen
+
+        own_name = self.py_func.__code__.co_name if _awaits_own_name(self.py_func) else None
+        self._frozen = frozen(self.py_func, own_name)
 
     def compile(self, signature: Any) -> Dispatcher:
         """Add a signature."""
@@ -101,6 +114,8 @@ class Dispatcher(_Function[P, R]):
         compiled = _core.specializations(self)
         _core.forget_specializations(self)
         self.__dict__.pop("_adapters", None)
+        if hasattr(self, "_frozen"):
+            self._freeze()
         for _, parameters in compiled:
             _core.result_type(self, parameters)
 

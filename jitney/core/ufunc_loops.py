@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -47,6 +49,15 @@ def is_reorderable(ufunc: Any) -> bool:
     if definition := ufuncs.definition_of(ufunc):
         return bool(definition.is_reorderable)
     return ufunc.identity is not None or ufunc.__name__ in ("fmax", "fmin", "maximum", "minimum")
+
+
+def is_generalized(ufunc: Any) -> bool:
+    """NumPy drops the signature of one whose operands are all scalars."""
+    if ufunc.signature or "jitney.core.ufuncs" not in sys.modules:
+        return bool(ufunc.signature)
+    from jitney._core import ufuncs
+
+    return hasattr(ufuncs.definition_of(getattr(ufunc, "ufunc", ufunc)), "cores")
 
 
 def kernel_of(ufunc: Any) -> Any:

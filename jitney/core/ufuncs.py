@@ -140,6 +140,8 @@ class _Generalized(_Definition):
     def build(self, signatures: list[Any], identity: Any) -> Any:
         self.remember("guvectorize", signatures, self.layout, identity=identity, writable_args=sorted(self.writable))
         ufunc = self.make_ufunc(self.arity - self.inputs, self.layout, identity)
+        if signatures:
+            self.kernel._freeze()
         for position in self.writable:
             _native.allow_writing(ufunc, position)
         for signature in map(as_signature, signatures):

@@ -116,7 +116,7 @@ const frontend::HostFunction& PythonHost::function(const HostRef& callable) {
   if (is_dispatcher(plain)) {
     if (const nb::object options = plain.attr("_options"); !options.is_none()) made.options = read_options(options);
     made.signatures = read_signatures(plain.attr("_declared"));
-    plain = plain.attr("py_func");
+    plain = nb::getattr(plain, "_frozen", nb::object(plain.attr("py_func")));
   }
   made.object = hold(plain);
   made.code = &code(hold(PyFunction_GET_CODE(plain.ptr())));
@@ -128,7 +128,9 @@ const frontend::HostFunction& PythonHost::function(const HostRef& callable) {
 
 HostRef PythonHost::global(const HostRef& function, const std::string& name) {
   const nb::object key = string_of(name);
-  PyObject* found = PyDict_GetItem(PyFunction_GET_GLOBALS(handle_of(function).ptr()), key.ptr());
+  const nb::object frozen = nb::getattr(handle_of(function), "frozen_globals", nb::handle());
+  PyObject* found = frozen ? PyDict_GetItem(frozen.ptr(), key.ptr()) : nullptr;
+  if (!found) found = PyDict_GetItem(PyFunction_GET_GLOBALS(handle_of(function).ptr()), key.ptr());
   return hold(found ? found : PyDict_GetItem(handle_of(function).attr("__builtins__").ptr(), key.ptr()));
 }
 

@@ -1,5 +1,6 @@
 """What published libraries do with Numba, beyond its manual."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from jitney import TypingError, cuda, float64, guvectorize, int64, njit, typed, typeof
+from jitney import TypingError, cuda, float64, guvectorize, int64, njit, typed, typeof, vectorize
 from jitney.core.registry import CPUDispatcher
 from jitney.np.linalg import _LAPACK
 from jitney.np.unsafe.ndarray import to_fixed_tuple
@@ -130,3 +131,47 @@ def test_a_dict_keyed_by_the_items_of_a_string_array():
 
     fill(positions, names)
     assert dict(positions) == {"a": 0, "bc": 1}
+
+
+MODULUS = None
+
+
+def reduced(a):
+    return a % MODULUS
+
+
+def reduced_into(a, out):
+    out[0] = a % MODULUS
+
+
+@pytest.mark.parametrize(
+    "decorate",
+    [
+        lambda: njit("int64(int64)")(reduced),
+        lambda: vectorize(["int64(int64)"])(reduced),
+        lambda: guvectorize(["(int64, int64[:])"], "()->()")(reduced_into),
+    ],
+)
+def test_signatures_keep_the_globals_of_their_decoration(decorate, monkeypatch):
+    made = []
+    for modulus in (7, 10):
+        monkeypatch.setitem(globals(), "MODULUS", modulus)
+        made.append(decorate())
+    monkeypatch.setitem(globals(), "MODULUS", "gone")
+    first, second = made
+    assert (first(25), second(25)) == (4, 5)
+    assert njit(lambda a: (first(a), second(a)))(25) == (4, 5)
+
+
+def test_signatures_keep_their_closure_until_recompiled():
+    factor = 2
+    scaled = njit("int64(int64)")(lambda a: a * factor)
+    factor = 3
+    assert scaled(5) == 10
+    scaled.recompile()
+    assert scaled(5) == 15
+
+
+def test_a_wrapper_of_a_function_with_a_signature_is_itself():
+    inner = njit("int64(int64)")(lambda a: a + 1)
+    assert njit(functools.wraps(inner)(lambda a: inner(a) * 2))(1) == 4

@@ -4,8 +4,6 @@ from typing import Any
 from jitney.core import types
 from jitney.core.datamodel import models
 
-_BYTES = types.typeof(b"")
-
 
 class DataModelManager:
     def __init__(self) -> None:
@@ -21,6 +19,7 @@ class DataModelManager:
             types.ExternalFunctionPointer: models.PointerModel,
             types.SliceType: models.SliceModel,
             types.UnicodeType: models.StringModel,
+            types.Bytes: models.BytesModel,
             types.PyObject: models.ObjectModel,
             **dict.fromkeys((types.Record, types.CharSeq, types.UnicodeCharSeq), models.ItemBytesModel),
         }
@@ -31,8 +30,6 @@ class DataModelManager:
     def class_for(self, fe_type: types.Type) -> Any:
         if fe_type == types.float16:
             return models.ItemBytesModel
-        if fe_type == _BYTES:
-            return models.BytesModel
         found = next(self._classes[base] for base in type(fe_type).__mro__ if base in self._classes)
         is_users_opaque = isinstance(fe_type, types.Opaque) and fe_type._native is None
         return models.OpaqueModel if found is models.LeafModel and is_users_opaque else found

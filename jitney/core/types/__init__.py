@@ -1,6 +1,6 @@
 """The types of signatures and of `@overload`. Each wraps one of the compiler's own."""
 
-from jitney.core.types.arrays import Array, ArrayCompatible, Buffer, MemoryView, PyArray
+from jitney.core.types.arrays import Array, ArrayCompatible, Buffer, Bytes, MemoryView, PyArray
 from jitney.core.types.base import Dummy, Literal, Opaque, Signature, Type, VarArg, unliteral
 from jitney.core.types.classes import (
     ClassInstanceType,

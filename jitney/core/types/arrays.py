@@ -16,6 +16,16 @@ class Buffer(ArrayCompatible):
     pass
 
 
+class Bytes(Buffer):
+    def __init__(self, dtype: Type, ndim: int = 1, layout: str = "C", readonly: bool = True) -> None:
+        super().__init__("bytes")
+        self.dtype, self.ndim, self.layout, self.mutable = dtype, 1, "C", False
+
+    @property
+    def native(self) -> Any:
+        return _core.type_of(b"")
+
+
 class Array(Buffer):
     """`layout` is "C", "F", or "A" for any."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from jitney import _core
 from jitney.core.errors import TypingError, UnsupportedDtypeError
 from jitney.core.types import classes, compound, containers, foreign, records
-from jitney.core.types.arrays import Array, MemoryView, PyArray
+from jitney.core.types.arrays import Array, Bytes, MemoryView, PyArray
 from jitney.core.types.base import Literal, Opaque, Signature, Type
 from jitney.core.types.extension import MemInfoPointer
 from jitney.core.types.random import NumPyRandomGeneratorType
@@ -37,6 +37,7 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "optional": lambda native: compound.Optional(from_native(native.items[0])),
     "dtype": lambda native: compound.DTypeSpec(from_native(native.items[0])),
     "str": lambda native: compound.StringLiteral(native.text) if str(native) == "str" else compound.UnicodeType(),
+    "bytes": lambda native: Bytes(Integer("uint8")),
     "literal": lambda native: _literal(native.object),
     **dict.fromkeys(("list", "dict", "set", "frozenset"), _container),
     "instance": classes.instance_type,
