@@ -5,6 +5,8 @@ import os
 
 PACKAGE = os.environ.get("BENCHMARK_PACKAGE")
 OPTIONS = {"fastmath": True} if os.environ.get("BENCHMARK_FASTMATH") else {}
+#: Of the work that the arguments make, against the usual.
+SCALE = 1.0
 
 #: By name: the file, a function from a random generator to the arguments, and the compiled function.
 KERNELS = {}
@@ -24,3 +26,8 @@ def kernel(make_arguments, **options):
         return compiled
 
     return register
+
+
+def size(usual, power=1):
+    """A size at this run's scale, where the work grows with that power of it."""
+    return max(round(usual * SCALE ** (1 / power)), 2)

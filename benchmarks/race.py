@@ -30,28 +30,36 @@ def digest(result):
     return [values.size, float(values.sum()), float(values @ (np.arange(values.size) % 7))]
 
 
-def measure_here(name):
+def timed(function, arguments):
+    fresh = copy.deepcopy(arguments)
+    start = time.perf_counter()
+    result = function(*fresh)
+    return time.perf_counter() - start, result
+
+
+def measure_here(name, scales):
     _, make_arguments, compiled = harness.KERNELS[name]
     harness.njit(lambda x: x + 1)(1)
     arguments = make_arguments(np.random.default_rng(0))
+    first, result = timed(compiled, arguments)
+    run = min(timed(compiled, arguments)[0] for _ in range(7))
+    times = {"compile": max(first - run, 1e-4), "run": run}
+    for harness.SCALE in scales:
+        arguments = make_arguments(np.random.default_rng(0))
+        times[f"run at {harness.SCALE}"] = min(
+            timed(compiled, arguments)[0] for _ in range(3 if harness.SCALE > 1 else 7)
+        )
+    return {"times": times, "digest": digest(result)}
 
-    def timed():
-        fresh = copy.deepcopy(arguments)
-        start = time.perf_counter()
-        result = compiled(*fresh)
-        return time.perf_counter() - start, result
 
-    first, result = timed()
-    run = min(timed()[0] for _ in range(7))
-    return {"compile": max(first - run, 1e-4), "run": run, "digest": digest(result)}
-
-
-def measure(package, name, fastmath=False):
+def measure(package, name, options):
     with tempfile.TemporaryDirectory() as cache:
-        settings = {"BENCHMARK_PACKAGE": package, "BENCHMARK_FASTMATH": "1" * fastmath, "XDG_CACHE_HOME": cache}
+        settings = {"BENCHMARK_PACKAGE": package, "BENCHMARK_FASTMATH": "1" * options.fastmath, "XDG_CACHE_HOME": cache}
         if harness.KERNELS[name][0] != "parallel":
             settings |= {"OPENBLAS_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
-        command = [sys.executable, __file__, "--here", name]
+        if options.avx2:
+            settings |= {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx2"}
+        command = [sys.executable, __file__, "--here", name, "--scales", *map(str, options.scales)]
         done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
     if done.returncode:
         errors = [line for line in done.stderr.splitlines() if "Error" in line]
@@ -59,31 +67,53 @@ def measure(package, name, fastmath=False):
     return json.loads(done.stdout)
 
 
-def race(names, fastmath):
+def race(names, options):
+    """Gives the ratios of each kernel on which the two agree."""
     ratios = {}
-    failures = 0
     print(f"{'':38}{'compile, ms: Numba, Jitney':>30}{'run, ms: Numba, Jitney':>32}")
     for name in names:
-        family = harness.KERNELS[name][0]
-        theirs, ours = (measure(package, name, fastmath) for package in ("numba", "jitney"))
-        problem = theirs.get("error") or ours.get("error")
-        if not problem and not np.allclose(theirs["digest"], ours["digest"], rtol=1e-5):
-            problem = "the results differ"
-        failures += bool(problem)
-        if not problem:
-            ratios.setdefault(family, []).append([theirs[what] / ours[what] for what in TIMES])
-        cells = (
-            f"{theirs[what] * 1e3:10.2f}{ours[what] * 1e3:10.2f}{theirs[what] / ours[what]:9.2f}x" for what in TIMES
-        )
-        print(f"{family:16}{name:22}{problem or '  '.join(cells)}", flush=True)
-    ratios["all"] = [row for each in ratios.values() for row in each]
-    for family, rows in ratios.items():
+        theirs, ours = (measure(package, name, options) for package in ("numba", "jitney"))
+        line = theirs.get("error") or ours.get("error")
+        if not line and not np.allclose(theirs["digest"], ours["digest"], rtol=1e-5):
+            line = "the results differ"
+        if not line:
+            theirs, ours = theirs["times"], ours["times"]
+            ratios[name] = {what: theirs[what] / ours[what] for what in ours}
+            line = "  ".join(
+                (f"{theirs[what] * 1e3:10.2f}{ours[what] * 1e3:10.2f}" if what in TIMES else "") + f"{ratio:9.2f}x"
+                for what, ratio in ratios[name].items()
+            )
+        print(f"{harness.KERNELS[name][0]:16}{name:22}{line}", flush=True)
+    return ratios
+
+
+def summarise(ratios):
+    families = {}
+    for name, row in ratios.items():
+        families.setdefault(harness.KERNELS[name][0], []).append(row)
+    for family, rows in (families | {"all": list(ratios.values())}).items():
+        columns = {what: [row[what] for row in rows] for what in rows[0]}
         means = (
             f"{what} {statistics.geometric_mean(column):.2f}x (worst {min(column):.2f}x)"
-            for what, column in zip(TIMES, zip(*rows, strict=True), strict=False)
+            for what, column in columns.items()
         )
         print(f"{family:16}{len(rows):3} kernels: {', '.join(means)}")
-    return failures
+
+
+def draw(ratios, path):
+    from matplotlib import pyplot
+
+    pyplot.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "jitney"}
+    figure, panels = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+    for panel, what in zip(panels, TIMES, strict=True):
+        column = sorted(row[what] for row in ratios.values())
+        mean = statistics.geometric_mean(column)
+        panel.stairs(column, baseline=1, fill=True)
+        panel.axhline(mean, color="black", linewidth=0.8)
+        panel.set(yscale="log", xlabel=f"{len(column)} kernels, in order", ylabel="times as fast as Numba")
+        panel.set(title=f"{what.capitalize()}: geometric mean {mean:.3g}", xticks=[], xmargin=0)
+        panel.yaxis.set_major_formatter("{x:g}")
+    figure.savefig(path, metadata={"Date": None})
 
 
 def load_kernels():
@@ -95,18 +125,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="names of kernels, or of files in kernels/")
     parser.add_argument("--fastmath", action="store_true", help="on both sides")
+    parser.add_argument("--avx2", action="store_true", help="limit both sides to it")
+    parser.add_argument("--scales", nargs="*", type=float, default=[], help="also run at these multiples of the work")
+    parser.add_argument("--chart", help="an SVG file to draw the ratios in")
     parser.add_argument("--here", help=argparse.SUPPRESS)
     options = parser.parse_args()
     load_kernels()
     if options.here:
-        print(json.dumps(measure_here(options.here)))
+        print(json.dumps(measure_here(options.here, options.scales)))
         return 0
     names = [
         name
         for name, (family, _, _) in harness.KERNELS.items()
         if not options.only or {name, family} & set(options.only)
     ]
-    return int(race(names, options.fastmath) > 0)
+    ratios = race(names, options)
+    if ratios:
+        summarise(ratios)
+    if options.chart:
+        draw(ratios, options.chart)
+    return int(len(ratios) < len(names))
 
 
 if __name__ == "__main__":

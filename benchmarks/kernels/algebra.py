@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from harness import kernel
+from harness import kernel, size
 
 
 def spd(r, n):
@@ -11,7 +11,7 @@ def spd(r, n):
     return a @ a.T + n * np.eye(n)
 
 
-@kernel(lambda r: (spd(r, 250),))
+@kernel(lambda r: (spd(r, size(250, 3)),))
 def cholesky(a):
     n = len(a)
     lower = np.zeros((n, n))
@@ -24,7 +24,7 @@ def cholesky(a):
     return lower
 
 
-@kernel(lambda r: (spd(r, 250),))
+@kernel(lambda r: (spd(r, size(250, 3)),))
 def lu_in_place(a):
     n = a.shape[0]
     for k in range(n - 1):
@@ -35,7 +35,7 @@ def lu_in_place(a):
     return a
 
 
-@kernel(lambda r: (spd(r, 200),))
+@kernel(lambda r: (spd(r, size(200, 3)),))
 def eliminate_by_rows(a):
     for k in range(len(a) - 1):
         for i in range(k + 1, len(a)):
@@ -43,7 +43,7 @@ def eliminate_by_rows(a):
     return np.abs(a).sum()
 
 
-@kernel(lambda r: (r.random((400, 40)),))
+@kernel(lambda r: (r.random((size(400, 2), 40)),))
 def pairwise_distances(x):
     n, d = x.shape
     out = np.empty((n, n))
@@ -57,7 +57,7 @@ def pairwise_distances(x):
     return out
 
 
-@kernel(lambda r: (r.random(40_000), r.random(40_000), 200))
+@kernel(lambda r: (r.random(size(200, 3) ** 2), r.random(size(200, 3) ** 2), size(200, 3)))
 def flat_matmul(a, b, n):
     c = np.zeros(n * n)
     for i in range(n):
@@ -67,7 +67,9 @@ def flat_matmul(a, b, n):
     return c
 
 
-@kernel(lambda r: (r.random(500_000), 4 + r.random(500_000), r.random(500_000), r.random(500_000)))
+@kernel(
+    lambda r: (r.random(size(500_000)), 4 + r.random(size(500_000)), r.random(size(500_000)), r.random(size(500_000)))
+)
 def tridiagonal_solve(below, diagonal, above, right):
     n = len(right)
     for i in range(1, n):
@@ -81,7 +83,14 @@ def tridiagonal_solve(below, diagonal, above, right):
     return x
 
 
-@kernel(lambda r: (r.integers(0, 5000, 10**6), r.integers(0, 5000, 10**6), r.random(10**6), r.random(5000)))
+@kernel(
+    lambda r: (
+        r.integers(0, 5000, size(10**6)),
+        r.integers(0, 5000, size(10**6)),
+        r.random(size(10**6)),
+        r.random(5000),
+    )
+)
 def coo_matvec(rows, columns, values, x):
     y = np.zeros_like(x)
     for row, column, value in zip(rows, columns, values):  # noqa: B905
@@ -89,7 +98,7 @@ def coo_matvec(rows, columns, values, x):
     return y
 
 
-@kernel(lambda r: (r.normal(size=(20_000, 2)),))
+@kernel(lambda r: (r.normal(size=(size(20_000), 2)),))
 def kalman(observations):
     step = np.array([[1.0, 0.1], [0.0, 1.0]])
     state, covariance = np.zeros(2), np.eye(2)
@@ -102,7 +111,7 @@ def kalman(observations):
     return state
 
 
-@kernel(lambda r: (r.normal(size=(2000, 200)).astype(np.float32),))
+@kernel(lambda r: (r.normal(size=(size(2000), 200)).astype(np.float32),))
 def softmax_rows(x):
     out = np.empty_like(x)
     for i in range(x.shape[0]):
@@ -111,7 +120,7 @@ def softmax_rows(x):
     return out
 
 
-@kernel(lambda r: (r.normal(size=(2000, 256)), r.random(256), r.random(256)))
+@kernel(lambda r: (r.normal(size=(size(2000), 256)), r.random(256), r.random(256)))
 def layer_norm(x, scale, shift):
     out = np.empty_like(x)
     for i, row in enumerate(x):
@@ -120,12 +129,14 @@ def layer_norm(x, scale, shift):
     return out
 
 
-@kernel(lambda r: (r.normal(size=500_000),))
+@kernel(lambda r: (r.normal(size=size(500_000)),))
 def gelu(x):
     return 0.5 * x * (1.0 + np.tanh(0.7978845608 * (x + 0.044715 * x**3)))
 
 
-@kernel(lambda r: (r.random((8, 48, 48)).astype(np.float32), r.random((16, 8, 3, 3)).astype(np.float32)))
+@kernel(
+    lambda r: (r.random((8, size(48, 2), size(48, 2))).astype(np.float32), r.random((16, 8, 3, 3)).astype(np.float32))
+)
 def conv_layer(x, w):
     filters, channels, kh, kw = w.shape
     out = np.zeros((filters, x.shape[1] - kh + 1, x.shape[2] - kw + 1), np.float32)

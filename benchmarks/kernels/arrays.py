@@ -1,10 +1,10 @@
 """Whole-array expressions, slices and reductions."""
 
 import numpy as np
-from harness import kernel
+from harness import kernel, size
 
 
-@kernel(lambda r: (r.random((150, 150)), r.random((150, 150)), 100))
+@kernel(lambda r: (r.random((size(150, 2), size(150, 2))), r.random((size(150, 2), size(150, 2))), 100))
 def wave(now, before, steps):
     for _ in range(steps):
         before[1:-1, 1:-1] = (
@@ -15,7 +15,7 @@ def wave(now, before, steps):
     return now
 
 
-@kernel(lambda r: (r.random((300, 3)), r.random(300)))
+@kernel(lambda r: (r.random((size(300, 2), 3)), r.random(size(300, 2))))
 def gravity(position, mass):
     force = np.zeros_like(position)
     for i in range(len(mass)):
@@ -26,7 +26,7 @@ def gravity(position, mass):
     return force
 
 
-@kernel(lambda r: (r.random((5000, 16)), r.random((20, 16))))
+@kernel(lambda r: (r.random((size(5000), 16)), r.random((20, 16))))
 def nearest_centre(points, centres):
     labels = np.empty(len(points), np.int64)
     for i in range(len(points)):
@@ -34,7 +34,7 @@ def nearest_centre(points, centres):
     return labels
 
 
-@kernel(lambda r: (r.normal(size=(4000, 30)), r.integers(0, 2, 4000) * 2.0 - 1, 60))
+@kernel(lambda r: (r.normal(size=(size(4000), 30)), r.integers(0, 2, size(4000)) * 2.0 - 1, 60))
 def logistic_regression(x, y, steps):
     w = np.zeros(x.shape[1])
     for _ in range(steps):
@@ -42,7 +42,7 @@ def logistic_regression(x, y, steps):
     return w
 
 
-@kernel(lambda r: (r.normal(size=40_000), 100))
+@kernel(lambda r: (r.normal(size=size(40_000)), 100))
 def rolling_zscore(x, window):
     out = np.zeros_like(x)
     for i in range(window, len(x)):
@@ -51,19 +51,19 @@ def rolling_zscore(x, window):
     return out
 
 
-@kernel(lambda r: (r.normal(size=1_000_000),))
+@kernel(lambda r: (r.normal(size=size(1_000_000)),))
 def clipped_mean(x):
     for _ in range(4):
         x = x[np.abs(x - x.mean()) < 2.5 * x.std()]
     return x.mean(), x.min(), x.max(), len(x)
 
 
-@kernel(lambda r: (r.random(200_000), r.random(50_000)))
+@kernel(lambda r: (r.random(size(200_000)), r.random(size(50_000))))
 def ranks(x, queries):
     return np.searchsorted(np.sort(x), queries), np.argsort(queries), np.median(x)
 
 
-@kernel(lambda r: (100_000,))
+@kernel(lambda r: (size(100_000),))
 def lorenz(steps):
     def slope(s):
         return np.array([10.0 * (s[1] - s[0]), s[0] * (14.0 - s[2]) - s[1], s[0] * s[1] - 8.0 / 3.0 * s[2]])

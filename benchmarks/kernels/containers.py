@@ -3,10 +3,10 @@
 import heapq
 
 import numpy as np
-from harness import kernel, njit
+from harness import kernel, njit, size
 
 
-@kernel(lambda r: (r.integers(0, 50_000, 1_000_000), r.random(1_000_000)))
+@kernel(lambda r: (r.integers(0, 50_000, size(1_000_000)), r.random(size(1_000_000))))
 def group_sums(keys, values):
     sums = {}
     for i in range(len(keys)):
@@ -17,7 +17,7 @@ def group_sums(keys, values):
     return np.array(list(sums.values()))
 
 
-@kernel(lambda r: (" ".join(f"Word{k}" for k in r.zipf(1.3, 100_000) % 5000),))
+@kernel(lambda r: (" ".join(f"Word{k}" for k in r.zipf(1.3, size(100_000)) % 5000),))
 def word_counts(text):
     counts = {"": 0}
     for word in text.lower().split():
@@ -25,7 +25,7 @@ def word_counts(text):
     return len(counts), max(counts.values())
 
 
-@kernel(lambda r: (r.uniform(1, 9, (250, 250)),))
+@kernel(lambda r: (r.uniform(1, 9, (size(250, 2), size(250, 2))),))
 def shortest_path(cost):
     n = len(cost)
     done = {(-1, -1)}
@@ -49,7 +49,7 @@ def digits(n):
         n //= 10
 
 
-@kernel(lambda r: (150_000,))
+@kernel(lambda r: (size(150_000),))
 def digit_lists(n):
     total = 0
     for i in range(n):

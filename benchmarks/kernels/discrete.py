@@ -1,14 +1,14 @@
 """Dynamic programming, graphs, sorting, integers and text."""
 
 import numpy as np
-from harness import kernel
+from harness import kernel, size
 
 
 def graph(r, n, degree):
     return np.arange(0, n * degree + 1, degree), r.integers(0, n, n * degree)
 
 
-@kernel(lambda r: (r.integers(1, 60, 300), r.integers(1, 99, 300), 5000))
+@kernel(lambda r: (r.integers(1, 60, 300), r.integers(1, 99, 300), size(5000)))
 def knapsack(weights, values, capacity):
     best = np.zeros((len(weights) + 1, capacity + 1), np.int64)
     for i in range(1, len(weights) + 1):
@@ -20,7 +20,7 @@ def knapsack(weights, values, capacity):
     return best[-1, -1]
 
 
-@kernel(lambda r: (r.integers(0, 4, 1000), r.integers(0, 4, 1000)))
+@kernel(lambda r: (r.integers(0, 4, size(1000, 2)), r.integers(0, 4, size(1000, 2))))
 def common_subsequence(a, b):
     table = np.zeros((len(a) + 1, len(b) + 1), np.int32)
     for i in range(len(a)):
@@ -29,7 +29,7 @@ def common_subsequence(a, b):
     return table[-1, -1]
 
 
-@kernel(lambda r: (r.random(800), r.random(800)))
+@kernel(lambda r: (r.random(size(800, 2)), r.random(size(800, 2))))
 def time_warp(a, b):
     cost = np.full((len(a) + 1, len(b) + 1), np.inf)
     cost[0, 0] = 0.0
@@ -39,7 +39,7 @@ def time_warp(a, b):
     return cost[-1, -1]
 
 
-@kernel(lambda r: (np.log(r.random((40, 40))), np.log(r.random((2000, 40)))))
+@kernel(lambda r: (np.log(r.random((40, 40))), np.log(r.random((size(2000), 40)))))
 def viterbi(transition, emission):
     steps, states = emission.shape
     score = emission[0].copy()
@@ -56,7 +56,7 @@ def viterbi(transition, emission):
     return score, back
 
 
-@kernel(lambda r: (r.random((200, 200)) + 0.01,))
+@kernel(lambda r: (r.random((size(200, 3), size(200, 3))) + 0.01,))
 def floyd_warshall(d):
     n = len(d)
     for k in range(n):
@@ -67,7 +67,7 @@ def floyd_warshall(d):
     return d
 
 
-@kernel(lambda r: graph(r, 100_000, 6))
+@kernel(lambda r: graph(r, size(100_000), 6))
 def breadth_first(starts, neighbours):
     depth = np.full(len(starts) - 1, -1)
     queue = np.empty_like(depth)
@@ -83,7 +83,7 @@ def breadth_first(starts, neighbours):
     return depth
 
 
-@kernel(lambda r: (*graph(r, 20_000, 10), 15))
+@kernel(lambda r: (*graph(r, size(20_000), 10), 15))
 def page_rank(starts, targets, rounds):
     n = len(starts) - 1
     rank = np.full(n, 1.0 / n)
@@ -97,7 +97,7 @@ def page_rank(starts, targets, rounds):
     return rank
 
 
-@kernel(lambda r: (r.random(4000),))
+@kernel(lambda r: (r.random(size(4000, 2)),))
 def insertion_sort(a):
     for i in range(1, len(a)):
         item, j = a[i], i - 1
@@ -108,7 +108,7 @@ def insertion_sort(a):
     return a
 
 
-@kernel(lambda r: (np.sort(r.random(100_000)), r.random(100_000)))
+@kernel(lambda r: (np.sort(r.random(size(100_000))), r.random(size(100_000))))
 def binary_searches(table, queries):
     out = np.empty(len(queries), np.int64)
     for i, query in enumerate(queries):
@@ -123,7 +123,7 @@ def binary_searches(table, queries):
     return out
 
 
-@kernel(lambda r: (50_000,))
+@kernel(lambda r: (size(50_000),))
 def collatz(limit):
     longest = 0
     for start in range(1, limit):
@@ -135,7 +135,7 @@ def collatz(limit):
     return longest
 
 
-@kernel(lambda r: (r.integers(0, 256, 2_000_000).astype(np.uint8),))
+@kernel(lambda r: (r.integers(0, 256, size(2_000_000)).astype(np.uint8),))
 def fnv_hash(data):
     h = 2166136261
     for byte in data:
@@ -143,7 +143,7 @@ def fnv_hash(data):
     return h
 
 
-@kernel(lambda r: (r.choice(np.frombuffer(b"abcdefg  \n", np.uint8), 3_000_000),))
+@kernel(lambda r: (r.choice(np.frombuffer(b"abcdefg  \n", np.uint8), size(3_000_000)),))
 def count_words(text):
     words = lines = 0
     for i in range(1, len(text)):

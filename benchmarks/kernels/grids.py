@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from harness import kernel, njit
+from harness import kernel, njit, size
 
 
-@kernel(lambda r: (r.random(5000), 1000))
+@kernel(lambda r: (r.random(size(5000)), 1000))
 def periodic_advection(u, steps):
     n = len(u)
     new = np.empty_like(u)
@@ -17,7 +17,7 @@ def periodic_advection(u, steps):
     return u
 
 
-@kernel(lambda r: (r.random((40, 40, 40)), 30))
+@kernel(lambda r: (r.random((size(40, 3), size(40, 3), size(40, 3))), 30))
 def heat_3d(a, steps):
     b = a.copy()
     for _ in range(steps):
@@ -33,7 +33,7 @@ def heat_3d(a, steps):
     return a
 
 
-@kernel(lambda r: (r.random((150, 150)), 40))
+@kernel(lambda r: (r.random((size(150, 2), size(150, 2))), 40))
 def gauss_seidel(u, sweeps):
     change = 0.0
     for _ in range(sweeps):
@@ -45,7 +45,7 @@ def gauss_seidel(u, sweeps):
     return u, change
 
 
-@kernel(lambda r: (r.integers(0, 2, (200, 200)).astype(np.uint8), 20))
+@kernel(lambda r: (r.integers(0, 2, (size(200, 2), size(200, 2))).astype(np.uint8), 20))
 def life(board, steps):
     height, width = board.shape
     for _ in range(steps):
@@ -62,7 +62,7 @@ def life(board, steps):
     return board
 
 
-@kernel(lambda r: (r.random((700, 700)),))
+@kernel(lambda r: (r.random((size(700, 2), size(700, 2))),))
 def sobel(image):
     out = np.zeros_like(image)
     for y in range(1, image.shape[0] - 1):
@@ -75,7 +75,7 @@ def sobel(image):
     return out
 
 
-@kernel(lambda r: (r.integers(0, 256, (800, 800, 3)).astype(np.uint8),))
+@kernel(lambda r: (r.integers(0, 256, (size(800, 2), size(800, 2), 3)).astype(np.uint8),))
 def to_grey(rgb):
     out = np.empty(rgb.shape[:2], np.uint8)
     for y in range(rgb.shape[0]):
@@ -84,7 +84,7 @@ def to_grey(rgb):
     return out
 
 
-@kernel(lambda r: (r.random((300, 300)), 2))
+@kernel(lambda r: (r.random((size(300, 2), size(300, 2))), 2))
 def box_blur_with_edges(image, radius):
     height, width = image.shape
     out = np.empty_like(image)
@@ -99,7 +99,7 @@ def box_blur_with_edges(image, radius):
     return out
 
 
-@kernel(lambda r: (r.integers(0, 256, (1000, 1000)).astype(np.uint8),))
+@kernel(lambda r: (r.integers(0, 256, (size(1000, 2), size(1000, 2))).astype(np.uint8),))
 def equalise(image):
     counts = np.zeros(256, np.int64)
     for value in image.ravel():
@@ -112,7 +112,7 @@ def equalise(image):
     return out
 
 
-@kernel(lambda r: (r.random((600, 3)), r.random(600)))
+@kernel(lambda r: (r.random((size(600, 2), 3)), r.random(size(600, 2))))
 def nbody(position, mass):
     n = len(mass)
     acceleration = np.zeros((n, 3))
@@ -129,7 +129,7 @@ def nbody(position, mass):
     return acceleration
 
 
-@kernel(lambda r: (r.random(900) * 30, r.random(900) * 30))
+@kernel(lambda r: (r.random(size(900, 2)) * 30, r.random(size(900, 2)) * 30))
 def lennard_jones(x, y):
     energy = 0.0
     for i in range(len(x)):
@@ -141,7 +141,7 @@ def lennard_jones(x, y):
     return energy
 
 
-@kernel(lambda r: (r.choice([-1, 1], (64, 64)), 200_000))
+@kernel(lambda r: (r.choice([-1, 1], (64, 64)), size(200_000)))
 def ising(spins, moves):
     np.random.seed(1)
     n = len(spins)
@@ -153,7 +153,7 @@ def ising(spins, moves):
     return spins + 2
 
 
-@kernel(lambda r: (500_000,))
+@kernel(lambda r: (size(500_000),))
 def monte_carlo_pi(samples):
     np.random.seed(2)
     inside = 0
@@ -168,7 +168,7 @@ def pendulum(angle, speed):
     return speed, -9.81 * math.sin(angle) - 0.1 * speed
 
 
-@kernel(lambda r: (r.random(400), 300))
+@kernel(lambda r: (r.random(size(400)), 300))
 def pendulums(angles, steps):
     out = np.empty_like(angles)
     for i in range(len(angles)):
@@ -181,7 +181,7 @@ def pendulums(angles, steps):
     return out
 
 
-@kernel(lambda r: (1_000_000,))
+@kernel(lambda r: (size(1_000_000),))
 def integrate(n):
     total, h = 0.0, 3.0 / n
     for i in range(n):

@@ -1,10 +1,10 @@
 """Explicit loops over scalars and array elements."""
 
 import numpy as np
-from harness import kernel, njit
+from harness import kernel, njit, size
 
 
-@kernel(lambda r: (400, 600, 100))
+@kernel(lambda r: (size(400, 2), size(600, 2), 100))
 def mandelbrot(height, width, limit):
     out = np.zeros((height, width), np.int32)
     for y in range(height):
@@ -19,7 +19,7 @@ def mandelbrot(height, width, limit):
     return out
 
 
-@kernel(lambda r: (r.integers(0, 4, 2000).astype(np.uint8), r.integers(0, 4, 2000).astype(np.uint8)))
+@kernel(lambda r: (r.integers(0, 4, size(2000, 2)).astype(np.uint8), r.integers(0, 4, size(2000, 2)).astype(np.uint8)))
 def edit_distance(a, b):
     previous = np.arange(len(b) + 1)
     current = np.empty_like(previous)
@@ -31,7 +31,7 @@ def edit_distance(a, b):
     return previous[-1]
 
 
-@kernel(lambda r: (r.random((400, 400)), r.random((5, 5))))
+@kernel(lambda r: (r.random((size(400, 2), size(400, 2))), r.random((5, 5))))
 def convolve(image, weights):
     kh, kw = weights.shape
     out = np.zeros((image.shape[0] - kh + 1, image.shape[1] - kw + 1))
@@ -45,7 +45,7 @@ def convolve(image, weights):
     return out
 
 
-@kernel(lambda r: (r.random((200, 200)), 200))
+@kernel(lambda r: (r.random((size(200, 2),) * 2), 200))
 def diffuse(u, steps):
     v = u.copy()
     for _ in range(steps):
@@ -56,7 +56,7 @@ def diffuse(u, steps):
     return u
 
 
-@kernel(lambda r: (r.random((250, 250)), r.random((250, 250))))
+@kernel(lambda r: (r.random((size(250, 3), size(250, 3))), r.random((size(250, 3), size(250, 3)))))
 def matmul_loops(a, b):
     out = np.zeros((a.shape[0], b.shape[1]))
     for i in range(a.shape[0]):
@@ -66,9 +66,11 @@ def matmul_loops(a, b):
     return out
 
 
-@kernel(
-    lambda r: (np.arange(0, 2_000_001, 20), r.integers(0, 100_000, 2_000_000), r.random(2_000_000), r.random(100_000))
-)
+def sparse_system(r, rows):
+    return np.arange(rows + 1) * 20, r.integers(0, rows, 20 * rows), r.random(20 * rows), r.random(rows)
+
+
+@kernel(lambda r: sparse_system(r, size(100_000)))
 def sparse_matvec(starts, columns, values, x):
     y = np.zeros(len(starts) - 1)
     for row in range(len(y)):
@@ -77,7 +79,7 @@ def sparse_matvec(starts, columns, values, x):
     return y
 
 
-@kernel(lambda r: (3_000_000,))
+@kernel(lambda r: (size(3_000_000),))
 def sieve(n):
     prime = np.ones(n + 1, np.bool_)
     count = 0
@@ -89,7 +91,7 @@ def sieve(n):
     return count
 
 
-@kernel(lambda r: (r.integers(0, 1 << 20, 2_000_000), 1_000_003))
+@kernel(lambda r: (r.integers(0, 1 << 20, size(2_000_000)), 1_000_003))
 def modular_squares(values, modulus):
     total = 0
     for v in values:
@@ -105,7 +107,7 @@ def find_root(parent, i):
     return i
 
 
-@kernel(lambda r: (200_000, r.integers(0, 200_000, (300_000, 2))))
+@kernel(lambda r: (size(200_000), r.integers(0, size(200_000), (size(300_000), 2))))
 def components(n, edges):
     parent = np.arange(n)
     for a, b in edges:
@@ -116,7 +118,7 @@ def components(n, edges):
     return n
 
 
-@kernel(lambda r: (31,))
+@kernel(lambda r: (size(31, 15),))
 def fibonacci(n):
     if n < 2:
         return n

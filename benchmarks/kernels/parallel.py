@@ -1,10 +1,10 @@
 """parallel=True, on all cores."""
 
 import numpy as np
-from harness import kernel, prange
+from harness import kernel, prange, size
 
 
-@kernel(lambda r: (r.random((900, 32)),), parallel=True)
+@kernel(lambda r: (r.random((size(900, 2), 32)),), parallel=True)
 def upper_distances(x):
     n = len(x)
     out = np.zeros((n, n))
@@ -14,7 +14,7 @@ def upper_distances(x):
     return out
 
 
-@kernel(lambda r: (r.random(4000), 2000), parallel=True)
+@kernel(lambda r: (r.random(size(4000)), 2000), parallel=True)
 def many_small_regions(x, steps):
     total = 0.0
     for _ in range(steps):
@@ -24,7 +24,7 @@ def many_small_regions(x, steps):
     return total
 
 
-@kernel(lambda r: (r.normal(size=2_000_000),), parallel=True)
+@kernel(lambda r: (r.normal(size=size(2_000_000)),), parallel=True)
 def log_sum_exp(x):
     top = x.max()
     return top + np.log(np.sum(np.exp(x - top)))

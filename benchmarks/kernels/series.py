@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from harness import kernel
+from harness import kernel, size
 
 
-@kernel(lambda r: (r.random(1_000_000), 0.1))
+@kernel(lambda r: (r.random(size(1_000_000)), 0.1))
 def smooth(x, alpha):
     out = np.empty_like(x)
     out[0] = x[0]
@@ -15,7 +15,7 @@ def smooth(x, alpha):
     return out
 
 
-@kernel(lambda r: (r.random(100_000), r.random(64)))
+@kernel(lambda r: (r.random(size(100_000)), r.random(64)))
 def fir_filter(x, taps):
     out = np.zeros(len(x) - len(taps) + 1)
     for i in range(len(out)):
@@ -24,7 +24,7 @@ def fir_filter(x, taps):
     return out
 
 
-@kernel(lambda r: (r.random(100_000), 50))
+@kernel(lambda r: (r.random(size(100_000)), 50))
 def rolling_maximum(x, window):
     out = np.full(len(x), 0.0)
     for i in range(window, len(x) + 1):
@@ -32,13 +32,13 @@ def rolling_maximum(x, window):
     return out
 
 
-@kernel(lambda r: (r.normal(size=20_000), 200))
+@kernel(lambda r: (r.normal(size=size(20_000)), 200))
 def autocorrelation(x, lags):
     x = x - x.mean()
     return np.array([np.sum(x[k:] * x[: len(x) - k]) for k in range(lags)]) / np.sum(x * x)
 
 
-@kernel(lambda r: (np.exp(np.cumsum(r.normal(0, 0.001, 1_000_000))),))
+@kernel(lambda r: (np.exp(np.cumsum(r.normal(0, 0.001, size(1_000_000)))),))
 def drawdown(prices):
     peak, worst = prices[0], 0.0
     for price in prices:
@@ -48,7 +48,7 @@ def drawdown(prices):
     return worst
 
 
-@kernel(lambda r: (np.where(r.random((2000, 300)) < 0.1, np.nan, r.random((2000, 300))),))
+@kernel(lambda r: (np.where(r.random((size(2000), 300)) < 0.1, np.nan, r.random((size(2000), 300))),))
 def column_means(table):
     out = np.empty(table.shape[1])
     for j in range(table.shape[1]):
@@ -61,7 +61,7 @@ def column_means(table):
     return out
 
 
-@kernel(lambda r: (r.normal(size=1_000_000),))
+@kernel(lambda r: (r.normal(size=size(1_000_000)),))
 def extremes(x):
     low = high = x[0]
     for value in x:
@@ -72,7 +72,7 @@ def extremes(x):
     return low, high
 
 
-@kernel(lambda r: (r.normal(size=(20_000, 4)), r.normal(size=(8, 4)), 5))
+@kernel(lambda r: (r.normal(size=(size(20_000), 4)), r.normal(size=(8, 4)), 5))
 def k_means(points, centres, rounds):
     for _ in range(rounds):
         totals, counts = np.zeros_like(centres), np.zeros(len(centres))
@@ -88,7 +88,7 @@ def k_means(points, centres, rounds):
     return centres
 
 
-@kernel(lambda r: (r.random(600),))
+@kernel(lambda r: (r.random(size(600, 2)),))
 def plain_dft(x):
     n = len(x)
     out = np.zeros(n, np.complex128)

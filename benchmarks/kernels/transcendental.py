@@ -3,10 +3,12 @@
 import math
 
 import numpy as np
-from harness import kernel
+from harness import kernel, size
 
 
-@kernel(lambda r: (r.uniform(10, 50, 300_000), r.uniform(10, 50, 300_000), r.uniform(0.2, 2, 300_000)))
+@kernel(
+    lambda r: (r.uniform(10, 50, size(300_000)), r.uniform(10, 50, size(300_000)), r.uniform(0.2, 2, size(300_000)))
+)
 def black_scholes(spot, strike, years):
     out = np.empty_like(spot)
     for i in range(len(spot)):
@@ -18,13 +20,13 @@ def black_scholes(spot, strike, years):
     return out
 
 
-@kernel(lambda r: (r.uniform(-1, 1, 300_000), r.uniform(-3, 3, 300_000)))
+@kernel(lambda r: (r.uniform(-1, 1, size(300_000)), r.uniform(-3, 3, size(300_000))))
 def haversine(lat, lon):
     a = np.sin((lat - 0.7) / 2) ** 2 + np.cos(lat) * np.cos(0.7) * np.sin((lon + 1.3) / 2) ** 2
     return 2 * 6371.0 * np.arcsin(np.sqrt(a))
 
 
-@kernel(lambda r: (r.normal(size=1500), r.normal(size=1500), 0.3))
+@kernel(lambda r: (r.normal(size=size(1500, 2)), r.normal(size=size(1500, 2)), 0.3))
 def kernel_density(points, samples, width):
     out = np.zeros_like(points)
     for i, p in enumerate(points):

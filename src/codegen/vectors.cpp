@@ -1,4 +1,5 @@
 #include "codegen/lowering.h"
+#include "codegen/spaced_lanes.h"
 #include "runtime/vector_math.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -28,13 +29,6 @@ llvm::Value* reduce(llvm::IRBuilderBase& b, const ir::Instruction& instruction, 
     lanes = combine(b.CreateShuffleVector(lanes, llvm::createSequentialMask(0, half, 0)),
                     b.CreateShuffleVector(lanes, llvm::createSequentialMask(half, half, 0)));
   return combine(start, combine(b.CreateExtractElement(lanes, uint64_t{0}), b.CreateExtractElement(lanes, 1)));
-}
-
-llvm::Value* first_lanes(llvm::IRBuilderBase& b, llvm::Value* count, unsigned lanes) {
-  llvm::Value* capped = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, count, b.getInt64(lanes));
-  llvm::Value* bits = lanes < 64 ? b.CreateNot(b.CreateShl(b.getInt64(UINT64_MAX), capped))
-                                 : b.CreateLShr(b.getInt64(UINT64_MAX), b.CreateSub(b.getInt64(64), capped));
-  return b.CreateBitCast(b.CreateTrunc(bits, b.getIntNTy(lanes)), llvm::FixedVectorType::get(b.getInt1Ty(), lanes));
 }
 
 void prefetch_ahead(llvm::IRBuilderBase& b, llvm::Value* address, unsigned bytes) {
@@ -119,6 +113,20 @@ llvm::Value* Lowering::lower_vector_access(const ir::Instruction& instruction) {
   const llvm::Align unaligned(1);
   const Rep rep = function_.rep(instruction.results.empty() ? instruction.operands[2] : instruction.result());
   auto* items = llvm::FixedVectorType::get(rep == Rep::i1 ? builder_.getInt8Ty() : type(rep), lanes);
+  if (!instruction.text.empty()) {
+    llvm::Value* value = instruction.results.empty()
+                             ? builder_.CreateZExtOrBitCast(get(instruction.operands[2], lanes), items)
+                             : nullptr;
+    if (instruction.text == "compressed") {
+      store_compressed(builder_, value, address, mask);
+    } else if (value) {
+      store_reversed(builder_, value, address, is_whole ? nullptr : mask);
+    } else {
+      value = load_spaced(builder_, items, address, std::stoi(instruction.text), is_whole ? nullptr : mask);
+      return rep == Rep::i1 ? builder_.CreateIsNotNull(value) : value;
+    }
+    return nullptr;
+  }
   const ir::Instruction* spaced = is_packed ? nullptr : function_.definition(instruction.operands[0], Op::offset);
   const bool goes_one_by_one = spaced && function_.as_integer(instruction.operands.back()) == 1 &&
                                function_.definition(spaced->operands[1], Op::lane_numbers) &&
@@ -176,6 +184,12 @@ bool Lowering::lower_lanes(const ir::Instruction& instruction) {
         builder_.CreateBitCast(get(instruction.operands[0], lanes), builder_.getIntNTy(lanes)));
     break;
   case Op::reduce:
+    if (const ir::Instruction* ones = function_.definition(instruction.operands[1], Op::zext);
+        ones && instruction.text == "add" && function_.rep(ones->operands[0]) == Rep::i1 &&
+        function_.rep(ones->result()) == Rep::i64) {
+      result = builder_.CreateAdd(get(instruction.operands[0]), count_lanes(builder_, get(ones->operands[0], lanes)));
+      break;
+    }
     result = reduce(builder_, instruction, get(instruction.operands[0]), get(instruction.operands[1], lanes));
     break;
   default: result = lower_vector_access(instruction);

@@ -95,6 +95,12 @@ void Program::load(uint32_t function) {
   newest_.store(units_.back().get(), std::memory_order_release);
 }
 
+void Program::expect(std::span<const passes::KnownArgument> known) {
+  exclusively([&] {
+    if (optimised_.empty() && !std::exchange(is_specialised_, true)) passes::specialise(module_, known);
+  });
+}
+
 Program::Entry Program::entry(uint32_t function) {
   if (const Unit* ready = find(function)) return reinterpret_cast<Entry>(ready->code.entry());
   exclusively([&] {
@@ -155,11 +161,12 @@ std::string Program::show(Output output) {
 std::vector<std::pair<runtime::Location, std::string>> Program::parallel_terms() {
   const std::scoped_lock lock(mutex_);
   std::vector<std::pair<runtime::Location, std::string>> terms;
-  for (const ir::Function& function : module_.functions)
-    for (const ir::Block& block : function.blocks)
+  for (size_t index = 0; index < optimised_.size(); ++index)
+    for (const ir::Function& function = module_.functions[index]; const ir::Block& block : function.blocks)
       for (ir::InstructionId id : block.instructions) {
         const ir::Instruction& call = function.instruction(id);
-        if (call.op != ir::Op::call || !(call.flags & ir::parallel) || function.is_fallback) continue;
+        if (call.op != ir::Op::call || !(call.flags & ir::parallel) || function.is_fallback || !optimised_[index])
+          continue;
         const runtime::LoopPlan plan = runtime::LoopPlan::parse(call.text);
         const Unit* body = find(call.immediate);
         if (const uint32_t place = module_.sites->sites[plan.site].location; place != runtime::no_location)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jit/backend.h"
+#include "passes/specialise.h"
 #include "runtime/parallel.h"
 #include "support/remark.h"
 
@@ -22,6 +23,8 @@ public:
   /// Whether the first function's machine code came from the disk cache. Nothing if there is none yet.
   [[nodiscard]] std::optional<bool> was_cached() const;
 
+  /// Has the first function compiled for these values, unless that is too late. Others still work.
+  void expect(std::span<const passes::KnownArgument> known);
   /// Compiles the function if that has not been done.
   Entry entry(uint32_t function = 0);
   /// Of a function that `entry` has compiled.
@@ -57,6 +60,7 @@ private:
   ir::Module module_;
   bool uses_cache_;
   bool has_lines_;
+  bool is_specialised_ = false;
   std::vector<bool> optimised_;
   std::vector<std::unique_ptr<Unit>> units_;
   /// A list of the units that is read without the lock.

@@ -36,6 +36,12 @@ bool is_candidate(const Instruction& instruction) {
          (instruction.op == Op::branch && (instruction.flags & likely)) || is_signed_division(instruction);
 }
 
+/// Whether the goal holds only if some value that it subtracts stays below `cap`, once the others are left out.
+bool caps_at(const Linear& goal, Wide cap) {
+  return std::ranges::any_of(
+      goal.terms, [&](const Linear::Term& term) { return term.factor < 0 && goal.constant < cap * -term.factor; });
+}
+
 /// Finds for each check in a loop the outermost loop before which it can be known to pass.
 class Planner {
 public:
@@ -61,13 +67,26 @@ public:
     for (Plan& plan : plans) {
       auto frees_its_loop = [&](const Instruction* instruction) {
         const uint32_t loop = loops_.forest.loop_of(instruction->block);
-        return loops_.loops()[loop].innermost && loops_.counted(loop) && !keeps_checks[loop];
+        return loops_.counted(loop) &&
+               (loops_.loops()[loop].innermost ? !keeps_checks[loop] : loops_.loops()[loop].parent != no_node);
       };
       if (!plan.removes_more_than_overflow && std::ranges::none_of(plan.instructions, frees_its_loop)) plan = {};
     }
   }
 
 private:
+  enum class Purpose : uint8_t { no_overflow, no_wrap, other };
+
+  /// Whether a branch chooses the owner, and may choose the other one.
+  [[nodiscard]] bool may_be(Value owner, Value other) const {
+    const BlockId block = function_.block_of(owner);
+    if (const Instruction* choice = function_.definition(owner))
+      return choice->op == Op::select && std::ranges::count(choice->operands, other) > 0;
+    return !function_.is_constant(owner) && loops_.headed_by(block) == no_node &&
+           std::ranges::any_of(loops_.incoming(block),
+                               [&](const auto& edge) { return loops_.argument(edge, owner) == other; });
+  }
+
   /// Arguments seldom overlap, and knowing that they do not lets loads and stores pass each other.
   void separate_owners() {
     const Aliasing aliasing(loops_);
@@ -87,7 +106,10 @@ private:
           if ((use.writes(other) || use.writes(use.owners[k])) &&
               aliasing.may_overlap(other, use.owners[k], loops_.loops()[loop].header))
             claims.push_back({.kind = Claim::Kind::apart, .owners = {other, use.owners[k]}});
-      if (claims.size() > most_owner_pairs) continue;
+      auto must_fail = [&](const Claim& claim) {
+        return may_be(claim.owners.first, claim.owners.second) || may_be(claim.owners.second, claim.owners.first);
+      };
+      if (claims.size() > most_owner_pairs || std::ranges::any_of(claims, must_fail)) continue;
       settled[loop] = true;
       if (claims.empty()) continue;
       plans[loop].claim.parts.push_back({.parts = std::move(claims)});
@@ -100,7 +122,8 @@ private:
     for (uint32_t loop = innermost; loop != no_node; loop = loops_.loops()[loop].parent) nest.push_back(loop);
     // A deferred copy runs because a guard failed: that of its outermost loop, perhaps for a check that seldom runs.
     if (function_.is_fallback) nest.pop_back();
-    if (function_.is_fallback && !loops_.always_runs(at_.block, innermost)) return false;
+    if (function_.is_fallback && !loops_.always_runs(at_.block, innermost) && !is_overflow_check(instruction))
+      return false;
     for (auto loop = nest.rbegin(); loop != nest.rend(); ++loop) {
       loop_ = *loop;
       std::optional<Claim> claim = claim_for(instruction);
@@ -134,6 +157,7 @@ private:
     const std::span<const Value> operands = instruction.operands;
     Claim ordinary{.kind = Claim::Kind::ordinary, .instruction = &instruction};
     use_ = Use::tight_guard;
+    purpose_ = Purpose::other;
     switch (instruction.op) {
     case Op::check:
     case Op::branch:
@@ -142,8 +166,7 @@ private:
       if (instruction.op == Op::branch) use_ = Use::loose_guard;
       return claim_all(ranges_.goals_for(operands[0], true, at_));
     case Op::check_bounds: return are_invariant(operands) ? ordinary : claim_in_bounds(instruction);
-    case Op::wrap_index:
-      return are_invariant(operands) ? std::nullopt : claim_within(operands[0], 0, ranges_.form(operands[1]) - 1);
+    case Op::wrap_index: return are_invariant(operands) ? std::nullopt : claim_no_wrap(instruction);
     case Op::broadcast: return are_invariant(operands) ? std::optional(ordinary) : std::nullopt;
     case Op::broadcast_index:
       // Only where it runs for each item does the choice cost enough.
@@ -167,17 +190,28 @@ private:
     return std::nullopt;
   }
 
+  /// An index like `i + 1 - n` is meant to wrap: to claim that it does not would cap n at a constant.
+  std::optional<Claim> claim_no_wrap(const Instruction& wrap) {
+    purpose_ = Purpose::no_wrap;
+    const bool is_plausible = claim_all(Reduction{ranges_.form(wrap.operands[0])}) ||
+                              claim_all(Reduction{ranges_.modular_form(wrap.operands[0])});
+    purpose_ = Purpose::other;
+    return is_plausible ? claim_within(wrap.operands[0], 0, ranges_.form(wrap.operands[1]) - 1) : std::nullopt;
+  }
+
   std::optional<Claim> claim_in_bounds(const Instruction& check) {
     const Linear extent = ranges_.form(check.operands[1]);
     const Instruction* wrap = function_.definition(check.operands[0], Op::wrap_index);
-    if (!wrap) return claim_within(check.operands[0], 0, extent - 1);
-    std::optional<Claim> claim = claim_within(wrap->operands[0], 0, extent - 1);
+    // A remainder wraps too, but by a period of its own.
+    if (!wrap || wrap->operands[1] != check.operands[1]) return claim_within(check.operands[0], 0, extent - 1);
+    std::optional<Claim> claim = claim_no_wrap(*wrap);
     return claim ? claim : claim_within(wrap->operands[0], extent * -1, extent - 1);
   }
 
   std::optional<Claim> claim_no_overflow(const Instruction& instruction) {
     if (instruction.flags & is_unsigned) return std::nullopt;
     use_ = Use::loose_guard;
+    purpose_ = Purpose::no_overflow;
     auto within = [](const Linear& form, Wide limit) { return Reduction{form + limit, Linear(limit) - form}; };
     if (const std::optional<Linear> form = ranges_.unbounded_form(instruction))
       return claim_all(within(*form, INT64_MAX));
@@ -211,6 +245,7 @@ private:
     if (bounds.high < 0 || goal.constant < -(Wide{1} << 46)) return std::nullopt;
     if (is_invariant(goal)) {
       if (ranges_.proves(goal, {loops_.preheader(loop_), UINT32_MAX})) return Claim{};
+      if (is_implausible(goal)) return std::nullopt;
       return ranges_.proves(Linear(-1) - goal, at_) ? std::nullopt
                                                     : std::optional(Claim{.kind = Claim::Kind::linear, .form = goal});
     }
@@ -227,6 +262,14 @@ private:
     }
     if (any.parts.size() <= 1) return any.parts.empty() ? std::nullopt : std::optional(any.parts[0]);
     return any;
+  }
+
+  /// Such a claim would fail in ordinary runs, where one before an inner loop would hold.
+  [[nodiscard]] bool is_implausible(const Linear& goal) const {
+    // Ordinary values are nowhere near overflowing, so a claim that rests on how they compare has lost its margin.
+    if (purpose_ == Purpose::no_overflow) return caps_at(goal, 1 << 22);
+    return std::ranges::all_of(goal.terms, [](const Linear::Term& term) { return term.factor < 0; }) &&
+           caps_at(goal, purpose_ == Purpose::no_wrap ? INT32_MAX : 2);
   }
 
   static bool is_trivial(const Claim& claim) {
@@ -279,6 +322,7 @@ private:
   Point at_{};
   uint32_t loop_ = no_node;
   Use use_ = Use::tight_guard;
+  Purpose purpose_ = Purpose::other;
   int budget_ = 0;
 };
 

@@ -29,6 +29,10 @@ public:
 
   [[nodiscard]] bool fits(Value wide) const { return intervals_[wide].within(Interval::of(rep_)); }
 
+  [[nodiscard]] bool fits_unsigned(Value wide) const {
+    return intervals_[wide].within({0, (Wide{1} << bit_width(rep_)) - 1});
+  }
+
 private:
   Value redo(const Instruction& made) {
     const Value first = made.operands.empty() ? Value{} : made.operands[0];
@@ -85,10 +89,14 @@ bool narrow(Function& function, const Intervals& intervals, Instruction& sink) {
         sink.op == Op::trunc ? bit_width(rep) >= bit_width(function.rep(sink.result()))
                              : (compares || rep == Rep::i32) &&
                                    std::ranges::all_of(sink.operands, [&](Value each) { return narrower.fits(each); });
-    if (!is_enough) continue;
+    const bool as_unsigned = !is_enough && compares && std::ranges::all_of(sink.operands, [&](Value each) {
+      return narrower.fits_unsigned(each);
+    });
+    if (!is_enough && !as_unsigned) continue;
     std::vector<Value> operands = sink.operands;
     if (!std::ranges::all_of(operands, [&](Value& operand) { return bool(operand = narrower(operand)); })) continue;
     sink.operands = std::move(operands);
+    if (as_unsigned && (sink.op == Op::slt || sink.op == Op::sle)) sink.op = sink.op == Op::slt ? Op::ult : Op::ule;
     if (sink.op == Op::trunc && rep == function.rep(sink.result())) replace_by(function, sink, sink.operands[0]);
     std::rotate(list.begin() + position, list.begin() + old_end, list.end() - 1);
     return true;

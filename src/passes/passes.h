@@ -29,8 +29,17 @@ void split_at_yields(ir::Function& function);
 /// name as their text, and nothing else can reach its memory.
 void hoist_fields(ir::Function& function);
 
+/// Finds the extents that are constant although a loop computes them anew, as it does those of `x = x + v`.
+void propagate_constant_shapes(ir::Function& function);
+
 /// Lets checked arithmetic wrap where only the low 64 bits of its result can matter.
 void relax_low_bits(ir::Function& function);
+
+/// Makes a recursive function's first test before its calls to itself, and skips those that would return at once.
+void inline_base_cases(const ir::Module& module, ir::Function& function);
+
+/// Replaces a loop that counts how often it can drop a word's lowest bit by one count of its bits.
+void count_bits_at_once(ir::Function& function);
 
 /// Turns innermost `while` loops that step a variable towards a limit into counted loops.
 void count_while_loops(ir::Function& function);
@@ -58,9 +67,15 @@ void guard_loops(ir::Module& module, ir::Function& function);
 /// Moves computations that do not change out of loops, and turns their divisions by such values into multiplications.
 void hoist_invariants(ir::Function& function);
 
+enum class Promotion : uint8_t {
+  none,
+  some,
+  /// An integer has become constant in a loop that still has checks.
+  frees_checks,
+};
+
 /// Reuses what was just loaded or stored, and keeps in a register the items that a loop only reads or accumulates into.
-/// Returns whether an integer has thereby become constant in a loop that still has checks.
-bool keep_in_registers(ir::Function& function);
+Promotion keep_in_registers(ir::Function& function);
 
 /// Takes back the widening of small integers to 64 bits where it cannot show, so that more of them fit in a vector.
 void narrow_integers(ir::Function& function);

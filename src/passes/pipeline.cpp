@@ -20,10 +20,12 @@ void on_function(ir::Module& /*module*/, ir::Function& function, const Machine& 
   Run(function);
 }
 
-/// Loads leave a loop only after its checks have, and may then let further checks follow.
+/// Loads leave a loop only after its checks have, and may then let arithmetic and further checks follow.
 void keep_in_registers_and_guard(ir::Module& module, ir::Function& function, const Machine& /*machine*/) {
-  if (!keep_in_registers(function)) return;
-  guard_loops(module, function);
+  const Promotion promotion = keep_in_registers(function);
+  if (promotion == Promotion::none) return;
+  if (promotion == Promotion::frees_checks) guard_loops(module, function);
+  form_selects(function);
   hoist_invariants(function);
 }
 
@@ -32,9 +34,13 @@ void parallelise_all(ir::Module& module, ir::Function& function, const Machine& 
 constexpr Pass pipeline[] = {
     {"simplify", on_function<simplify>},
     {"split_at_yields", on_function<split_at_yields>},
+    {"propagate_constant_shapes", on_function<propagate_constant_shapes>},
     {"hoist_fields", on_function<hoist_fields>},
     {"relax_low_bits", on_function<relax_low_bits>},
+    {"inline_base_cases",
+     [](ir::Module& module, ir::Function& function, const Machine&) { inline_base_cases(module, function); }},
     {"count_while_loops", on_function<count_while_loops>},
+    {"count_bits_at_once", on_function<count_bits_at_once>},
     // Before arrays move to the stack, where one that iterations share would look like one that each has to itself.
     {"parallelise", parallelise_all},
     {"unroll_short_loops", on_function<unroll_short_loops>},

@@ -27,6 +27,37 @@ Edge look_through(const Function& function, const Adjacency& predecessors, const
   return can_run_anyway ? arm.edges[0] : edge;
 }
 
+/// Whether the block loads from an address that it computes from the variable.
+bool loads_through(const Function& function, BlockId block, Value variable) {
+  std::vector<Value> derived{variable};
+  for (InstructionId id : function.blocks[block].instructions) {
+    const Instruction& instruction = function.instruction(id);
+    if (std::ranges::find_first_of(instruction.operands, derived) == instruction.operands.end()) continue;
+    if (instruction.op == Op::load) return true;
+    derived.insert(derived.end(), instruction.results.begin(), instruction.results.end());
+  }
+  return false;
+}
+
+/// In `if a[j] < a[least]: least = j`, a select would make each load wait for the comparison before it. Such a record
+/// is seldom broken, so the branch stays, with the arm that keeps everything as its likely one.
+bool keep_as_rare_update(Function& function, BlockId block, const Edge& taken, const Edge& other) {
+  bool steers_load = false;
+  for (size_t k = 0; k < taken.arguments.size(); ++k) {
+    if (taken.arguments[k] == other.arguments[k]) continue;
+    const Value kept = other.arguments[k];
+    if (function.is_constant(kept) || function.definition(kept) || function.block_of(kept) > block ||
+        function.terminator(function.block_of(kept)).op != Op::loop)
+      return false;
+    steers_load |= loads_through(function, block, kept);
+  }
+  if (!steers_load) return false;
+  Builder builder(function, block);
+  const std::vector<Edge> edges = function.blocks[block].edges;
+  builder.terminate(Op::branch, {builder.negate(function.terminator(block).operands[0])}, {edges[1], edges[0]}, likely);
+  return true;
+}
+
 bool flatten(Function& function, const Adjacency& predecessors, BlockId block) {
   const Instruction& branch = function.terminator(block);
   if (branch.op != Op::branch || (branch.flags & likely)) return false;
@@ -38,7 +69,7 @@ bool flatten(Function& function, const Adjacency& predecessors, BlockId block) {
   for (size_t k = 0; k < first.arguments.size(); ++k)
     if (first.arguments[k] != second.arguments[k])
       differing += function.rep(first.arguments[k]) >= Rep::ptr ? most_speculated + 1 : 1;
-  if (differing > most_speculated) return false;
+  if (differing > most_speculated || keep_as_rare_update(function, block, first, second)) return false;
 
   std::vector<InstructionId>& list = function.blocks[block].instructions;
   for (const Edge& edge : edges) {

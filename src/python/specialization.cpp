@@ -5,6 +5,7 @@
 #include "python/containers/reflection.h"
 #include "python/errors.h"
 #include "python/python_host.h"
+#include "python/small_shapes.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -135,10 +136,6 @@ PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil) {
 }
 
 PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil, Reflection* reflection) {
-  if (!entry_) [[unlikely]] {
-    const jit::Program::Entry made = (nb::gil_scoped_release(), program->entry());
-    entry_ = made;
-  }
   auto* slots =
       static_cast<uint64_t*>(alloca(sizeof(uint64_t) * (1 + std::max(argument_slots_, result->leaves.size()))));
   Arguments held{static_cast<runtime::Managed**>(alloca(sizeof(void*) * (1 + references_.size())))};
@@ -156,6 +153,14 @@ PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil, Re
   for (uint32_t slot : unsigned_)
     if (const auto value = static_cast<long long>(slots[slot]); value < 0)
       return PyErr_Format(PyExc_OverflowError, "Python integer %lld out of bounds for an unsigned parameter", value);
+  if (!entry_) [[unlikely]] {
+    const std::vector<passes::KnownArgument> known = small_shapes(accepted_, slots);
+    entry_ = [&] {
+      const nb::gil_scoped_release released;
+      if (!known.empty()) program->expect(known);
+      return program->entry();
+    }();
+  }
   const bool succeeded = releases_gil ? (nb::gil_scoped_release(), entry_(slots)) : entry_(slots);
   if (reflection) scope.emplace(reflection);
   if (!succeeded) {

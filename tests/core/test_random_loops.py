@@ -88,8 +88,50 @@ class Program:
             f"{self.counters[-1]} > 0",
         )
 
+    def idiom(self):
+        """Records, compaction, counts and accumulators in memory."""
+        i, outer = self.counters[-1], self.pick("k", "0", self.counters[0])
+        real, array = self.real(self.pick(0, 0, 1)), self.pick("x", "y")
+        test, *updates = self.pick(
+            [f"{real} > r", f"r = {real}", f"c = {i}"],
+            [f"{array}[{i}] < {array}[c]", f"c = {i}"],
+            [self.condition(), f"{array}[c] = {real}", "c += 1"],
+            [self.condition(), "c += 1", f"b[c] = {i} & 7"],
+            [self.condition(), f"s += {self.pick('1', '2', f'({self.condition()})')}"],
+            [self.condition(), f"r += {real}"],
+            [self.condition(), f"{array}[{outer}] += {real}"],
+            [self.condition(), f"b[{outer}] = (b[{outer}] + 1) & 15"],
+            [f"{real} > {array}[{outer}]", f"{array}[{outer}] = {real}"],
+            ["True", f"{array}[{outer}] += {real}"],
+            ["True", f"{array}[{i}] = min({array}[{i}], {array}[{outer}] + {real})"],
+            ["True", f"{array}[{i}] = float(m[{outer}, 1] * m[{i}, 0] + m[{i}, 1])"],
+        )
+        return [f"if {test}:", *(f"    {update}" for update in updates)]
+
+    def column(self):
+        j = self.counters[-1]
+        other = self.pick(f"m[w - 1, {j}]", f"m[0, {j}]", f"m[w, {j} + 1]", f"m[{j}, w]", "x[w]", f"y[{j}]")
+        target = self.pick(f"m[w, {j}]", f"m[w, {j}]", f"x[{j} + w]", f"x[{j}]")
+        return [f"for w in range(1, {self.pick('n', 'k')}):", f"    {target} = 0.5 * {other} + w"]
+
+    def window(self):
+        """A sum over the neighbours that exist."""
+        i = self.counters[-1]
+        lines = self.pick(
+            [f"for w in range(max({i} - k, 0), min({i} + k + 1, len(y))):", "    t += y[w]"],
+            ["for w in range(-k, 2):", f"    if 0 <= {i} + w < len(y):", f"        t += y[{i} + w] * w"],
+            ["for w in range(k):", f"    if {i} - w < 0 or {i} + w >= n:", "        continue", f"    t -= y[{i} + w]"],
+        )
+        return ["t = 0.0", *lines, f"m[0, {i}] = t"]
+
     def statement(self, depth):
-        kind = self.rng.randrange(16)
+        kind = self.rng.randrange(22)
+        if kind == 16 and depth < 3:
+            return self.window()
+        if kind == 17 and depth < 3:
+            return self.column()
+        if kind >= 16:
+            return self.idiom()
         if kind < 3 and depth < 3:
             return self.loop(depth + 1)
         if kind < 5 and depth < 3:
@@ -110,10 +152,11 @@ class Program:
             ]
         if kind == 7 and depth < 3:
             self.counters.append(inner := f"i{len(self.counters)}")
+            rows = f"float(m[{self.counters[-2]}, {inner}] * m[{self.counters[0]}, {inner}])"
             lines = [
                 "t = 0.0",
                 f"for {inner} in range({self.pick('k', 'n', '3', self.counters[-2])}):",
-                f"    t += {self.real(1)}",
+                f"    t += {self.pick(self.real(1), rows)}",
             ]
             self.counters.pop()
             return [*lines, f"{self.pick('x', 'y')}[{self.index()}] = t"]
@@ -146,6 +189,7 @@ class Program:
             "k, n",
             "n - 1, -1, -1",
             "0, n, 2",
+            "1, n, 3",
             "4",
             outer,
             f"{outer} + 1, n",

@@ -40,6 +40,14 @@ void Widener::appended(Instruction& instruction) {
   if (makes_lanes ||
       std::ranges::any_of(instruction.operands, [&](Value operand) { return function()[operand].lanes > 1; })) {
     function().set_lanes(instruction.result(), choices_.lanes);
+    auto is_tally = [&](Value each) {
+      return rep(each) == Rep::i1 || function().is_constant(each) || tallies_.contains(each.id);
+    };
+    if (rep(instruction.result()) == Rep::i64 && !makes_lanes && std::ranges::all_of(instruction.operands, is_tally) &&
+        (variables_.has(Recurrence::Kind::tally) || variables_.has(Recurrence::Kind::cursor))) {
+      tallies_.insert(instruction.result().id);
+      return;
+    }
     if (instruction.op != Op::lane_numbers)
       report.widest_item = std::max(report.widest_item, byte_size(rep(instruction.result())));
     ++report.size;
@@ -80,19 +88,11 @@ void Widener::define(Value original, Lanes lanes) {
 }
 
 void Widener::widen(const Instruction& instruction) {
-  // Such a store is repeated after its loop, and matters only to errors, which the twin leaves to the original.
-  if (instruction.op == Op::store && (instruction.flags & remainder)) return;
+  if (widen_compacted(instruction)) return;
   if (instruction.op == Op::poll) {
     emit(instruction);
   } else if (const std::optional<Access> access = access_of(function(), instruction)) {
-    if (access->rep == Rep::ref || loops_.is_defined_in(access->owner, loop_) || instruction.immediate > 1)
-      give_up("it reaches its data through a list or another object");
-    const Lanes address = lanes_of(access->address);
-    steps.emplace_back(*access, is_uniform(address) ? i64(0) : address.step);
-    if (access->is_store && choices_.delays_stores && weight_ == 1)
-      delayed_.push_back({&instruction, predicate_});
-    else
-      widen_access(instruction);
+    meet_access(*access);
   } else if ((instruction.effects() & (reads | writes | allocates)) || instruction.op == Op::call_native ||
              instruction.op == Op::check_stack) {
     give_up("it calls a function, or allocates");
@@ -128,6 +128,33 @@ void Widener::widen_check(const Instruction& instruction) {
                                   : less(both(differ(a, result), differ(b, plain.op == Op::add ? result : a)), i64(0)));
 }
 
+/// Away from the edges of an array, an index is above a constant and below any other limit.
+bool Widener::assume_interior(const Instruction& instruction, std::span<const Lanes> in) {
+  const Op op = instruction.op;
+  if ((op != Op::smin && op != Op::smax && op != Op::slt && op != Op::sle) || loops_.loops()[loop_].innermost)
+    return false;
+  const size_t moving = in[0].step ? 0 : 1;
+  if (!in[moving].step || function().as_integer(in[moving].step) != 1 || !is_uniform(in[1 - moving])) return false;
+  const Value limit = in[1 - moving].value;
+  const bool is_above = function().is_constant(limit);
+  if (op == (is_above ? Op::smin : Op::smax)) return false;
+  report.minds_edges = true;
+  if (!choices_.speculates) return false;
+  report.has_speculated = true;
+  const Value first = in[moving].value;
+  const Value last = add(first, i64(choices_.lanes - 1));
+  const bool holds = (moving == 0) != is_above;
+  auto is_unusual = [&](Value index) {
+    if (op == Op::smin || op == Op::smax) return is_above ? less(index, limit) : less(limit, index);
+    const Value outcome = moving == 0 ? emit(op, {index, limit}) : emit(op, {limit, index});
+    return holds ? negate(outcome) : outcome;
+  };
+  bail_out_if(either(is_unusual(is_above ? first : last), less(last, first)));
+  charge(1, 2);
+  define(instruction.result(), op == Op::smin || op == Op::smax ? in[moving] : Lanes{i1(holds)});
+  return true;
+}
+
 void Widener::note_if_mostly_linear(const Instruction& instruction) {
   std::vector<Lanes> in;
   Value is_linear = i1(true);
@@ -160,6 +187,12 @@ std::optional<Lanes> Widener::as_linear(const Instruction& instruction, std::spa
     break;
   case Op::shl: change = in[1].step ? Value{} : emit(Op::shl, {step(0), in[1].value}); break;
   case Op::extent: return in[0];
+  case Op::range_length:
+    // A window that slides keeps its length.
+    if (!in[0].step || in[0].step != in[1].step || !function().is_constant(in[2].value) ||
+        function().as_integer(in[2].value) == 0)
+      return std::nullopt;
+    return Lanes{emit(Op::range_length, {in[0].value, in[1].value, in[2].value})};
   case Op::offset: change = in[2].step ? Value{} : add(step(0), mul(step(1), in[2].value)); break;
   case Op::range_item: change = in[2].step ? Value{} : add(step(0), mul(step(3), in[2].value)); break;
   default: break;
@@ -180,6 +213,7 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
     std::vector<Lanes> in(instruction.operands.size());
     std::ranges::transform(instruction.operands, in.begin(), [&](Value operand) { return lanes_of(operand); });
     if (const std::optional<Lanes> linear = as_linear(instruction, in)) return define(instruction.result(), *linear);
+    if (assume_interior(instruction, in)) return;
     note_if_mostly_linear(instruction);
   }
   if (result == Rep::ref ||
@@ -189,18 +223,6 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
   Instruction twin = instruction;
   twin.flags &= ~exact;
   for (Value& operand : twin.operands) operand = spread(operand);
-  if (const auto sum = std::ranges::find(recurrences_, &instruction, &Recurrence::link);
-      sum != recurrences_.end() && sum->kind == Recurrence::Kind::ordered_sum) {
-    const Value term = twin.operands[instruction.operands[0] == sum->variable ? 1 : 0];
-    const Value terms =
-        select(both(predicate_, tail_), twin.op == Op::fsub ? emit(Op::fneg, {term}) : term, real_like(term, -0.0));
-    report.has_ordered_sum = true;
-    charge(1, 8.0 * choices_.lanes);
-    return define(instruction.result(), {emit({.op = Op::reduce,
-                                               .operands = {lanes_of(sum->variable).value, terms},
-                                               .immediate = choices_.lanes,
-                                               .text = "fadd"})});
-  }
   const bool divides = (twin.op >= Op::udiv && twin.op <= Op::floor_mod) || twin.op == Op::range_length;
   const bool has_constant_divisor = divides && function().is_constant(twin.operands.back());
   if (divides && !has_constant_divisor)
@@ -221,65 +243,11 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
   const Cost cost = cost_of(twin, result, per_register, has_constant_divisor);
   // A scalar loop waits for each addition to a sum before the next.
   if (twin.op == Op::fadd && weight_ > 1 && !function().definition(instruction.operands[0])) charge(3, 0);
-  charge(cost.scalar, is_scalar || mostly_linear_.contains(instruction.result().id)
+  const Value widened = emit(std::move(twin), result);
+  charge(cost.scalar, is_scalar || mostly_linear_.contains(instruction.result().id) || tallies_.contains(widened.id)
                           ? cost.scalar
                           : cost.vector * std::max(1U, choices_.lanes / per_register));
-  define(instruction.result(), {emit(std::move(twin), result)});
-}
-
-void Widener::widen_access(const Instruction& instruction) {
-  const Access access = *access_of(function(), instruction);
-  const Lanes address = lanes_of(access.address);
-  const Value predicate =
-      instruction.immediate == 1 ? both(predicate_, spread(instruction.operands.back())) : predicate_;
-  if (is_uniform(address)) {
-    if (access.is_store)
-      give_up("all its iterations store to one place");
-    else if (const Value wanted = any(predicate); function().as_integer(wanted) == 1)
-      define(instruction.result(), {load(access.rep, address.value, access.owner)});
-    else
-      define(instruction.result(),
-             {emit({.op = Op::load_lanes, .operands = {address.value, access.owner, wanted}, .immediate = 1},
-                   access.rep)});
-    return charge(1, 1);
-  }
-  const Value mask = both(predicate, tail_);
-  charge(1, 0);
-  has_stored_ |= access.is_store;
-  // A later round of an inner loop could bail out after this store.
-  if (access.is_store && weight_ > 1) give_up("an inner loop stores");
-  const auto mostly = mostly_linear_.find(access.address.id);
-  if (access.is_store || mostly == mostly_linear_.end() || !mostly->second.lanes.step) {
-    if (const Value loaded = access_lanes(access, address, mask, 1)) define(instruction.result(), {loaded});
-    return;
-  }
-  const BlockId usual = function().add_block();
-  const BlockId at_edge = function().add_block();
-  const BlockId after = function().add_block();
-  terminate(Op::branch, {mostly->second.is_linear}, {{usual}, {at_edge}}, likely);
-  move_to(usual);
-  jump(after, {access_lanes(access, mostly->second.lanes, mask, 1)});
-  move_to(at_edge);
-  jump(after, {access_lanes(access, address, mask, 0.05)});
-  move_to(after);
-  define(instruction.result(), {add_parameter(after, access.rep, true)});
-}
-
-Value Widener::access_lanes(const Access& access, const Lanes& address, Value mask, double frequency) {
-  const bool is_packed = address.step && function().as_integer(address.step) == byte_size(access.rep);
-  const double registers = std::max(1.0, 1.0 * choices_.lanes * byte_size(access.rep) / machine_.vector_bytes);
-  const bool is_cheap = machine_.has_masks || function().is_constant(mask);
-  const bool goes_one_by_one = !is_packed && address.step && function().is_constant(mask);
-  const double each_lane = goes_one_by_one ? 2.0 : access.is_store ? 8.0 : 5.0;
-  charge(0, frequency * (is_packed ? registers * (is_cheap ? 1 : 8) : each_lane * choices_.lanes));
-  report.has_strided_access |= !is_packed && address.step;
-  if (byte_size(access.rep) < 4 && !(is_packed && is_cheap) && !goes_one_by_one) charge(0, 20.0 * choices_.lanes);
-  report.widest_item = std::max(report.widest_item, byte_size(access.rep));
-  std::vector<Value> operands{is_packed ? address.value : spread(address), access.owner, mask};
-  if (!access.is_store) return vector_op(is_packed ? Op::load_lanes : Op::gather, std::move(operands), access.rep);
-  operands.insert(operands.begin() + 2, spread(access.instruction->operands[2]));
-  return emit(
-      {.op = is_packed ? Op::store_lanes : Op::scatter, .operands = std::move(operands), .immediate = choices_.lanes});
+  define(instruction.result(), {widened});
 }
 
 } // namespace jitney::passes

@@ -26,8 +26,10 @@ public:
     if (!is_valid_ || operation_.empty()) return std::nullopt;
     if (!is_ordered_)
       return Recurrence{Recurrence::Kind::reduction, variable_, initial, {}, operation_, links_[0], keeps_first_};
-    if (links_.size() > 1 || operation_ != "fadd" || !loops_.loops()[loop_].innermost || members_.size() != 2)
-      return std::nullopt;
+    auto adds_once_at_most = [&](const Instruction* link) {
+      return loops_.forest.loop_of(link->block) == loop_ && std::ranges::count(link->operands, variable_) == 1;
+    };
+    if (operation_ != "fadd" || !std::ranges::all_of(links_, adds_once_at_most)) return std::nullopt;
     return Recurrence{Recurrence::Kind::ordered_sum, variable_, initial, {}, operation_, links_[0]};
   }
 
@@ -149,25 +151,28 @@ Value step_of(const LoopAnalysis& loops, uint32_t loop, Value variable) {
 
 Value identity_of(Builder& builder, const Recurrence& recurrence) {
   const std::string_view operation = recurrence.operation;
-  if (recurrence.kind == Recurrence::Kind::ordered_sum) return recurrence.initial;
+  if (recurrence.kind != Recurrence::Kind::reduction) return recurrence.initial;
   if (operation == "fadd" || operation == "fmul")
     return builder.real_like(recurrence.initial, operation == "fadd" ? -0.0 : 1.0);
   if (operation.starts_with("add") || operation == "bit_xor") return builder.integer_like(recurrence.initial, 0);
   return operation.starts_with("mul") ? builder.integer_like(recurrence.initial, 1) : recurrence.initial;
 }
 
+std::optional<Recurrence> find_recurrence(const LoopAnalysis& loops, uint32_t loop, Value variable,
+                                          Reordering reordering) {
+  const Value initial = loops.argument(loops.incoming(loops.loops()[loop].header)[0], variable);
+  if (const Value step = step_of(loops, loop, variable))
+    return Recurrence{Recurrence::Kind::induction, variable, initial, step};
+  return Chain(loops, loop, variable, reordering).classify(initial);
+}
+
 std::optional<std::vector<Recurrence>> find_recurrences(const LoopAnalysis& loops, uint32_t loop,
                                                         Reordering reordering) {
-  const BlockId header = loops.loops()[loop].header;
   std::vector<Recurrence> found;
-  for (Value variable : loops.function.blocks[header].parameters) {
-    const Value initial = loops.argument(loops.incoming(header)[0], variable);
-    if (const Value step = step_of(loops, loop, variable))
-      found.push_back({Recurrence::Kind::induction, variable, initial, step});
-    else if (const std::optional<Recurrence> reduction = Chain(loops, loop, variable, reordering).classify(initial))
-      found.push_back(*reduction);
-    else
-      return std::nullopt;
+  for (Value variable : loops.function.blocks[loops.loops()[loop].header].parameters) {
+    const std::optional<Recurrence> recurrence = find_recurrence(loops, loop, variable, reordering);
+    if (!recurrence) return std::nullopt;
+    found.push_back(*recurrence);
   }
   return found;
 }

@@ -14,6 +14,12 @@ struct Recurrence {
     reduction,
     /// It is a sum of floats that has to be taken in order.
     ordered_sum,
+    /// It is a sum of constants that conditions choose, so it follows from counting the lanes of masks.
+    tally,
+    /// It is where the next item goes, as in `out[n] = x; n += 1`.
+    cursor,
+    /// It may go through an iteration unchanged, as the place of a record does. The lanes assume that it will.
+    steady,
   };
 
   Kind kind;
@@ -22,7 +28,7 @@ struct Recurrence {
   ir::Value step;
   /// As ir::Op::reduce takes it.
   std::string_view operation;
-  /// An instruction that applies it: for an ordered sum, the only one.
+  /// An instruction that applies it: for a cursor, the only one.
   const ir::Instruction* link = nullptr;
   /// It is the least or greatest of some floats, and of equal ones must be the first.
   bool keeps_first = false;
@@ -37,6 +43,10 @@ enum class Reordering : uint8_t {
   /// As in `prange`: floats and Python ints may be gathered in any order too.
   any,
 };
+
+/// An induction, a reduction or an ordered sum; or else nothing.
+std::optional<Recurrence> find_recurrence(const LoopAnalysis& loops, uint32_t loop, ir::Value variable,
+                                          Reordering reordering = Reordering::as_flagged);
 
 /// One for each parameter of the header; nothing if any of them depends on earlier iterations in another way.
 std::optional<std::vector<Recurrence>> find_recurrences(const LoopAnalysis& loops, uint32_t loop,

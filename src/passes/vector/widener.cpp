@@ -11,15 +11,16 @@ using namespace ir;
 
 /// How many times an inner loop is taken to run.
 constexpr double assumed_iterations = 8;
+constexpr size_t most_set_aside = 4;
 
 bool only_raises(const Function& function, BlockId block) { return function.terminator(block).op == Op::unreachable; }
 
 } // namespace
 
-Widener::Widener(Function& function, const LoopAnalysis& loops, uint32_t loop, std::span<const Recurrence> recurrences,
+Widener::Widener(Function& function, const LoopAnalysis& loops, uint32_t loop, const Variables& variables,
                  const Machine& machine, Choices& choices)
-    : Builder(function, function.add_block()), entry(block()), loops_(loops), loop_(loop), recurrences_(recurrences),
-      machine_(machine), choices_(choices) {}
+    : Builder(function, function.add_block()), entry(block()), loops_(loops), loop_(loop), variables_(variables),
+      recurrences_(variables.recurrences), machine_(machine), choices_(choices) {}
 
 void Widener::give_up(const char* obstacle) {
   outcome_ = Outcome::impossible;
@@ -35,48 +36,6 @@ Value Widener::add_parameter(BlockId block, Rep rep, bool is_vector) {
   return parameter;
 }
 
-void Widener::leave_for_original(Value iterations_done, std::span<const Value> accumulators) {
-  std::vector<Value> arguments;
-  auto accumulator = accumulators.begin();
-  for (const Recurrence& each : recurrences_) {
-    if (each.kind == Recurrence::Kind::induction)
-      arguments.push_back(add(each.initial, mul(iterations_done, each.step)));
-    else if (each.kind == Recurrence::Kind::ordered_sum)
-      arguments.push_back(*accumulator++);
-    else
-      arguments.push_back(emit({.op = Op::reduce,
-                                .flags = allow_reassociation,
-                                .operands = {each.initial, *accumulator++},
-                                .immediate = choices_.lanes,
-                                .text = std::string(each.operation)}));
-  }
-  jump(loops_.loops()[loop_].header, std::move(arguments));
-}
-
-/// Equal floats are interchangeable, except for the two zeros. If lanes hold both, only the original loop can tell
-/// which came first.
-void Widener::start_over_if_ambiguous(std::span<const Value> accumulators) {
-  for (auto accumulator = accumulators.begin(); const Recurrence& each : recurrences_) {
-    if (each.kind == Recurrence::Kind::induction) continue;
-    const Value lanes = *accumulator++;
-    if (!each.keeps_first) continue;
-    auto holds = [&](double zero) { return vector_op(Op::any_lane, {eq(lanes, real_like(lanes, zero))}, Rep::i1); };
-    const BlockId onward = function().add_block();
-    terminate(Op::branch, {negate(both(holds(0.0), holds(-0.0)))},
-              {{onward}, function().blocks[loops_.preheader(loop_)].edges[0]}, likely);
-    move_to(onward);
-    report.can_bail_out = report.can_start_over = true;
-  }
-}
-
-std::vector<Value> Widener::add_accumulators(BlockId block) {
-  std::vector<Value> accumulators;
-  for (const Recurrence& each : recurrences_)
-    if (each.kind != Recurrence::Kind::induction)
-      accumulators.push_back(add_parameter(block, rep(each.variable), each.kind == Recurrence::Kind::reduction));
-  return accumulators;
-}
-
 /// Emits the body once. `left` is how many iterations remain, if they may not fill the lanes. Gives the accumulators.
 std::vector<Value> Widener::widen_chunk(Value done, Value left, std::vector<Value> accumulators) {
   const BlockId original = loops_.loops()[loop_].header;
@@ -87,38 +46,32 @@ std::vector<Value> Widener::widen_chunk(Value done, Value left, std::vector<Valu
   before_chunk_ = accumulators;
   before_chunk_.push_back(done);
   tail_ = left ? vector_op(Op::first_lanes, {left}, Rep::i1) : i1(true);
-  for (auto accumulator = accumulators.begin(); const Recurrence& each : recurrences_)
-    values_[each.variable.id] = each.kind == Recurrence::Kind::induction
-                                    ? Lanes{add(each.initial, mul(done, each.step)), each.step}
-                                    : Lanes{*accumulator++};
+  enter_chunk(done, accumulators);
   occupied_ = i1(true);
   take(function().blocks[original].edges[0], occupied_);
   widen_body(loop_, occupied_, true);
   if (outcome_ == Outcome::done && !arrivals_.contains(original)) give_up("its body never reaches the next iteration");
   if (outcome_ != Outcome::done) return accumulators;
 
+  const Arrival next = merge(original);
+  predicate_ = i1(true);
+  bail_out_if_unsteady(next);
+  if (choices_.speculates) bail_out_if_uniform_loads_change();
   for (const DelayedStore& store : std::exchange(delayed_, {})) {
     predicate_ = store.predicate;
     widen_access(*store.instruction);
   }
   if (has_stored_ && report.can_start_over) give_up("it both stores and seeks the least or greatest of some floats");
-  const Arrival next = merge(original);
-  auto accumulator = accumulators.begin();
-  for (size_t k = 0; k < recurrences_.size(); ++k) {
-    if (recurrences_[k].kind == Recurrence::Kind::induction) continue;
-    *accumulator = recurrences_[k].kind == Recurrence::Kind::reduction
-                       ? select(tail_, spread(next.arguments[k]), *accumulator)
-                       : next.arguments[k].value;
-    ++accumulator;
-  }
+  accumulate(next, accumulators);
   charge(1, 2);
   return accumulators;
 }
 
 Widener::Outcome Widener::run() {
   const CountedLoop& counted = *loops_.counted(loop_);
-  const Value total = function().as_integer(counted.start) == 0 ? max(counted.count, i64(0))
-                                                                : sub(max(counted.count, counted.start), counted.start);
+  const Value start = first_iteration(loops_, loop_, recurrences_);
+  const Value total =
+      function().as_integer(start) == 0 ? max(counted.count, i64(0)) : sub(max(counted.count, start), start);
   const Value width = i64(choices_.lanes);
   const bool masks_all = choices_.tail == Tail::all_masked;
   const Value chunks =
@@ -144,7 +97,7 @@ Widener::Outcome Widener::run() {
     const Value iterations_done = add_parameter(*exit, Rep::i64, false);
     start_over_if_ambiguous(so_far);
     leave_for_original(iterations_done, so_far);
-    finished = block();
+    (exit == &finish_ ? finished : bailed_out) = block();
   }
 
   move_to(header);
@@ -180,22 +133,42 @@ void Widener::widen_body(uint32_t loop, Value predicate, bool all_lanes_finish) 
       continue;
     Arrival arrival = merge(block);
     if (all_lanes_finish && loops_.always_runs(block, loop)) arrival.predicate = predicate;
+    predicate_ = arrival.predicate;
+    if (choices_.set_aside.contains(block)) {
+      report.has_speculated = true;
+      bail_out_if(i1(true));
+      continue;
+    }
     if (inner != no_node) {
       weight_ *= assumed_iterations;
-
       if (loops_.counted(inner) && loops_.has_one_exit(inner) && !choices_.divergent.contains(inner))
         widen_uniform_loop(inner, arrival);
       else
         widen_divergent_loop(inner, arrival);
-
       weight_ /= assumed_iterations;
-      continue;
+    } else {
+      for (size_t k = 0; k < arrival.arguments.size(); ++k)
+        define(function().blocks[block].parameters[k], arrival.arguments[k]);
+      widen_terminator(block);
     }
-    predicate_ = arrival.predicate;
-    for (size_t k = 0; k < arrival.arguments.size(); ++k)
-      define(function().blocks[block].parameters[k], arrival.arguments[k]);
-    widen_terminator(block);
+    if (outcome_ == Outcome::impossible) try_setting_aside(block, arrival.predicate);
   }
+}
+
+/// A block that cannot be widened may be one that the data seldom leads to.
+void Widener::try_setting_aside(BlockId block, Value predicate) {
+  if (!choices_.speculates || function()[predicate].lanes == 1 || steps.empty() || predicate == occupied_ ||
+      loops_.always_runs(block, loop_) || choices_.set_aside.size() == most_set_aside)
+    return;
+  // `if i != j` is the rule, not the exception.
+  auto is_index = [&](Value value) {
+    const Instruction* sum = function().definition(value, Op::add);
+    return function().definition(sum ? sum->operands[1] : value, Op::lane_numbers) != nullptr;
+  };
+  const Instruction* test = function().definition(predicate, Op::ne);
+  if (test && std::ranges::any_of(test->operands, is_index)) return;
+  choices_.set_aside.insert(block);
+  outcome_ = Outcome::choices_changed;
 }
 
 /// Also widens the instructions before it.
@@ -221,6 +194,8 @@ void Widener::widen_terminator(BlockId block) {
     bail_out_if(k == 0 ? condition : negate(condition));
     return take(edges[1 - k], predicate_);
   }
+  // The scalar loop has to guess which way the data leads.
+  if (function()[condition].lanes > 1 && weight_ == 1 && !steps.empty()) charge(4, 0);
   take(edges[0], both(predicate_, condition));
   take(edges[1], both(predicate_, negate(condition)));
 }
@@ -254,6 +229,7 @@ void Widener::bail_out_if(Value condition) {
   else if (has_stored_)
     outcome_ = Outcome::choices_changed;
   report.can_bail_out = true;
+  bails_out_inside_ |= weight_ > 1;
   const BlockId onward = function().add_block();
   terminate(Op::branch, {negate(happens)}, {{onward}, {bail_out_, before_chunk_}}, likely);
   move_to(onward);
@@ -304,6 +280,8 @@ void Widener::widen_uniform_loop(uint32_t loop, const Arrival& entering) {
   move_to(body);
   take(function().blocks[original].edges[0], entering.predicate);
   widen_body(loop, entering.predicate, true);
+  if (outcome_ == Outcome::done && !arrivals_.contains(original))
+    give_up("an inner loop ends in a way that lanes cannot follow");
   if (outcome_ != Outcome::done) return;
   jump(header, next_round(loop, merge(original)));
   charge(1, 1);

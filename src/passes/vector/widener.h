@@ -3,7 +3,8 @@
 #include "ir/builder.h"
 #include "passes/aliasing.h"
 #include "passes/passes.h"
-#include "passes/vector/recurrences.h"
+#include "passes/vector/packing.h"
+#include "passes/vector/variables.h"
 
 #include <set>
 #include <unordered_map>
@@ -24,7 +25,8 @@ struct Lanes {
 ///
 /// Branches become masks, and inner loops stay loops. Whatever is unusual, be it a failing check, an exit or an
 /// unlikely branch, is left to the original loop, which takes over at the first lane: so it must be found before the
-/// iteration has stored anything. widener.cpp has the control flow, and lanes.cpp the instructions.
+/// iteration has stored anything. widener.cpp has the control flow, carried.cpp the loop's variables, lanes.cpp the
+/// arithmetic, and accesses.cpp the loads and stores.
 class Widener : public ir::Builder {
 public:
   /// What becomes of the iterations that do not fill a vector.
@@ -45,6 +47,12 @@ public:
     /// The inner loops that lanes may leave at different times.
     std::set<uint32_t> divergent;
     bool delays_stores = false;
+    /// It may take it that blocks which it cannot widen are seldom run, and that stores seldom change what all lanes
+    /// read. The original loop must then hand back to it.
+    bool speculates = false;
+    std::set<ir::BlockId> set_aside;
+    /// Loads that read a transposed copy instead.
+    std::vector<PackedLoad> packed;
   };
 
   enum class Outcome : uint8_t { done, impossible, choices_changed };
@@ -65,11 +73,17 @@ public:
     bool ends_early = false;
     bool has_ordered_sum = false;
     bool has_strided_access = false;
+    /// It has accesses that are much cheaper without a mask.
+    bool shuns_masks = false;
+    /// Its inner loops test or clamp indexes against the edges of arrays, which speculation would spare them.
+    bool minds_edges = false;
+    /// It has made use of `speculates`.
+    bool has_speculated = false;
     /// Why it is impossible, in words for `explain`.
     const char* obstacle = nullptr;
   };
 
-  Widener(ir::Function& function, const LoopAnalysis& loops, uint32_t loop, std::span<const Recurrence> recurrences,
+  Widener(ir::Function& function, const LoopAnalysis& loops, uint32_t loop, const Variables& variables,
           const Machine& machine, Choices& choices);
 
   Outcome run();
@@ -79,6 +93,8 @@ public:
   /// The jump of this block goes to the original loop's header with the variables as they are after all that the twin
   /// has done.
   ir::BlockId finished = no_node;
+  /// The same, for when it bails out.
+  ir::BlockId bailed_out = no_node;
 
 protected:
   void appended(ir::Instruction& instruction) override;
@@ -103,7 +119,6 @@ private:
   void give_up(const char* obstacle);
 
   // Control flow
-  std::vector<ir::Value> add_accumulators(ir::BlockId block);
   std::vector<ir::Value> widen_chunk(ir::Value done, ir::Value left, std::vector<ir::Value> accumulators);
   void widen_body(uint32_t loop, ir::Value predicate, bool all_lanes_finish);
   void widen_terminator(ir::BlockId block);
@@ -115,16 +130,31 @@ private:
   std::vector<ir::Value> next_round(uint32_t loop, const Arrival& arrival);
   ir::Value add_parameter(ir::BlockId block, ir::Rep rep, bool is_vector);
 
+  void bail_out_if(ir::Value condition);
+  void try_setting_aside(ir::BlockId block, ir::Value predicate);
+
+  // Variables
+  std::vector<ir::Value> add_accumulators(ir::BlockId block);
+  void enter_chunk(ir::Value iterations_done, std::span<const ir::Value> accumulators);
+  void bail_out_if_unsteady(const Arrival& next);
+  ir::Value differs(ir::Value value, ir::Value kept);
+  void accumulate(const Arrival& next, std::span<ir::Value> accumulators);
+  ir::Value total_of(ir::Value tally, ir::Value mask);
+  ir::Value count_lanes(ir::Value mask);
   void leave_for_original(ir::Value iterations_done, std::span<const ir::Value> accumulators);
   void start_over_if_ambiguous(std::span<const ir::Value> accumulators);
-  void bail_out_if(ir::Value condition);
 
   // Instructions
   void widen(const ir::Instruction& instruction);
   void widen_check(const ir::Instruction& instruction);
   void widen_arithmetic(const ir::Instruction& instruction);
   std::optional<Lanes> as_linear(const ir::Instruction& instruction, std::span<const Lanes> in);
+  bool assume_interior(const ir::Instruction& instruction, std::span<const Lanes> in);
   void note_if_mostly_linear(const ir::Instruction& instruction);
+  bool widen_compacted(const ir::Instruction& instruction);
+  void meet_access(const Access& access);
+  bool read_packed(const Access& access);
+  void bail_out_if_uniform_loads_change();
   ir::Value access_lanes(const Access& access, const Lanes& address, ir::Value mask, double frequency);
   void widen_access(const ir::Instruction& instruction);
   void define(ir::Value original, Lanes lanes);
@@ -140,6 +170,7 @@ private:
 
   const LoopAnalysis& loops_;
   uint32_t loop_;
+  const Variables& variables_;
   std::span<const Recurrence> recurrences_;
   const Machine& machine_;
   Choices& choices_;
@@ -150,6 +181,10 @@ private:
   std::unordered_map<ir::BlockId, std::vector<Arrival>> arrivals_;
   /// In a divergent loop: the last value that each lane gave to what is used after it.
   std::map<uint32_t, ir::Value> captured_;
+  /// For a cursor and what is made from it: its value for the first item that the chunk places.
+  std::unordered_map<uint32_t, ir::Value> places_;
+  /// Vectors of constants that only a tally takes apart. No code will be made for them.
+  std::set<uint32_t> tallies_;
   /// Of the block being widened, without the tail's mask.
   ir::Value predicate_;
   /// A predicate that is known to hold for some lane.
@@ -160,6 +195,8 @@ private:
   /// Its arguments: the accumulators, and how many iterations are done.
   std::vector<ir::Value> before_chunk_;
   bool has_stored_ = false;
+  /// From an inner loop.
+  bool bails_out_inside_ = false;
   std::vector<DelayedStore> delayed_;
   /// How often the code being widened runs, for each iteration.
   double weight_ = 1;
@@ -167,12 +204,17 @@ private:
 public:
   /// For each access, in order: by how many bytes its address differs from lane to lane. Absent if irregularly.
   std::vector<std::pair<Access, ir::Value>> steps;
+  /// The loads that are the same for all lanes and the stores that it tests against them as it goes.
+  std::set<std::pair<const ir::Instruction*, const ir::Instruction*>> watched;
 };
 
 /// An i1, computed in the builder's block before the loop: the twin's order of loads and stores gives the same result
 /// as the original's.
 ir::Value order_is_harmless(ir::Builder& builder, const LoopAnalysis& loops, uint32_t loop,
-                            std::span<const Recurrence> recurrences,
-                            std::span<const std::pair<Access, ir::Value>> steps, const Widener::Choices& choices);
+                            std::span<const Recurrence> recurrences, const Widener& widener,
+                            const Widener::Choices& choices);
+
+/// The value of the loop's counter with which the twin starts.
+ir::Value first_iteration(const LoopAnalysis& loops, uint32_t loop, std::span<const Recurrence> recurrences);
 
 } // namespace jitney::passes
