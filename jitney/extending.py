@@ -13,7 +13,7 @@ from jitney.core.lowering import (
     lower_getattr_generic,
     type_callable,
 )
-from jitney.core.overloads import overload, overload_attribute, overload_method, register_jitable
+from jitney.core.overloads import SentryLiteralArgs, overload, overload_attribute, overload_method, register_jitable
 from jitney.core.typing.templates import infer_getattr
 from jitney.core.user_types import (
     NativeValue,
@@ -27,6 +27,7 @@ from jitney.core.user_types import (
 
 __all__ = [
     "NativeValue",
+    "SentryLiteralArgs",
     "as_numba_type",
     "box",
     "get_cython_function_address",

@@ -2,7 +2,7 @@
 
 import linecache
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _CALLERS_SHOWN = 3
 _LONGEST_PROBLEM = 600
@@ -57,6 +57,14 @@ UnsupportedBytecodeError = UnsupportedError = TypingError
 
 class RequireLiteralValue(TypingError):
     pass
+
+
+class ForceLiteralArg(NumbaError):
+    """Raised by an overload: compile the caller for the values of the arguments at these positions."""
+
+    def __init__(self, arg_indices: Iterable[int]) -> None:
+        self.requested_args = frozenset(arg_indices)
+        super().__init__(f"the arguments at {sorted(self.requested_args)} must be constants")
 
 
 class InternalError(NumbaError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from jitney import literal_unroll, literally
 from jitney.lib import MODULES
 
 TYPE_CHECKING = False
@@ -37,7 +38,7 @@ class _ByTypes:
 
         literal = [_literal_type(types.from_native(native), value) for _, native, value in arguments]
         plain = [types.unliteral(each) for each in literal]
-        refusal = None
+        refusal = asking = None
         for shown in [plain] if plain == literal else [literal, plain] if self.prefer_literal else [plain, literal]:
             named = [(keyword, each) for (keyword, _, _), each in zip(arguments, shown, strict=True)]
             try:
@@ -45,22 +46,66 @@ class _ByTypes:
                     *(each for keyword, each in named if not keyword),
                     **{keyword: each for keyword, each in named if keyword},
                 )
+            except errors.ForceLiteralArg as request:
+                asking = _asking_for_literals(request.requested_args)
+                continue
             except errors.NumbaError as error:
                 refusal = error
                 continue
-            if found is not None:
+            if found is not None and shown is plain and _mentions_literally(found):
+                asking = found
+            elif found is not None:
                 return _with_options(found, self.jit_options)
+        if asking:
+            return _with_options(asking, self.jit_options)
         if refusal:
             raise refusal
         return None
 
 
-def _literal_type(plain: Any, value: int | None) -> Any:
-    from jitney.core import types
+def _mentions_literally(implementation: Any) -> bool:
+    """An overload that returns `lambda x: literally(x)` wants to be asked again, with the literal types."""
+    code = getattr(implementation, "__code__", None)
+    return code is not None and "literally" in code.co_names + code.co_freevars
 
-    if value is None:
-        return plain
-    return types.BooleanLiteral(bool(value)) if plain == types.boolean else types.IntegerLiteral(value, plain)
+
+def _asking_for_literals(positions: frozenset[int]) -> Any:
+    wanted = tuple(positions)
+
+    def ask(*args: Any, **keywords: Any) -> None:
+        every = (*args, *keywords.values())
+        for position in literal_unroll(wanted):
+            literally(every[position])
+        raise TypeError("an overload keeps asking for arguments that are already constants")
+
+    return ask
+
+
+def _literal_type(plain: Any, value: int | None) -> Any:
+    from jitney.core.types.written_out import integer_type
+
+    return plain if value is None else integer_type(plain, value)
+
+
+class SentryLiteralArgs:
+    """In an overload, `SentryLiteralArgs(["n"]).for_function(chooser).bind(x, n)` makes sure that `n` is a literal."""
+
+    def __init__(self, literal_args: Sequence[str], function: Any = None) -> None:
+        self._names, self._function = literal_args, function
+
+    def for_function(self, func: Callable[..., Any]) -> SentryLiteralArgs:
+        return SentryLiteralArgs(self._names, func)
+
+    def bind(self, *args: Any, **kwargs: Any) -> None:
+        from inspect import signature
+
+        from jitney.core import errors, types
+
+        given = signature(self._function).bind(*args, **kwargs).arguments.items()
+        if plain := [
+            k for k, (name, each) in enumerate(given) if name in self._names and each == types.unliteral(each)
+        ]:
+            raise errors.ForceLiteralArg(plain)
 
 
 def _with_options(function: Any, jit_options: Any) -> Any:

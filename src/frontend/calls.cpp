@@ -15,6 +15,7 @@
 #include "frontend/strings/literals.h"
 #include "frontend/strings/string.h"
 #include "frontend/ufuncs/ufunc.h"
+#include "frontend/written_out.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -237,9 +238,12 @@ Value call(Emitter& e, const Value& maybe_callee, Arguments arguments) {
 
 Value call_overload(Emitter& e, Host::Role role, const HostRef& callee, const std::string& name,
                     const Arguments& arguments) {
+  // The library's names have their module before them. An intrinsic needs types that have a layout.
+  const bool is_users =
+      role == Host::Role::function && name.find('.') == std::string::npos && !e.host.attribute(callee, "_defn");
   std::vector<TypedArgument> typed;
   auto add = [&](const std::string& keyword, const Value& value) {
-    typed.push_back({keyword, shown_type(value), e.known_integer(value)});
+    typed.push_back({keyword, is_users ? type_with_items(e, value) : shown_type(value), e.known_integer(value)});
   };
   for (const Value& value : arguments.positional) add({}, value);
   for (const auto& [keyword, value] : arguments.keywords) add(keyword, value);

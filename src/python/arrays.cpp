@@ -85,7 +85,7 @@ bool is_whole_of(PyArrayObject* lent, const TypeInfo& type, const uint64_t* slot
     return false;
   for (int axis = 0; axis < type.rank; ++axis)
     if (PyArray_DIM(lent, axis) != static_cast<npy_intp>(slots[2 + axis]) ||
-        (PyArray_DIM(lent, axis) > 1 &&
+        (PyArray_DIM(lent, axis) > 1 && PyArray_SIZE(lent) > 0 &&
          PyArray_STRIDE(lent, axis) != static_cast<npy_intp>(slots[2 + type.rank + axis])))
       return false;
   return true;

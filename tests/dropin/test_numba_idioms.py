@@ -10,7 +10,7 @@ from agreement import agree
 import jitney
 from jitney import errors, njit, types
 from jitney.experimental import jitclass
-from jitney.extending import overload
+from jitney.extending import SentryLiteralArgs, overload
 from jitney.typed import List
 
 
@@ -130,6 +130,7 @@ def test_a_record_passes_for_its_first_fields():
         (lambda a, q: np.percentile(a, q), (np.ones(2), 101)),
         (lambda a, q: np.quantile(a, q), (np.ones(2), 1.5)),
         (lambda a: a.view(np.int64), (np.ones(3, np.int32),)),
+        (lambda a: a.view(np.int64), (np.ones((), np.int32),)),
     ],
 )
 def test_errors_read_as_numpys(function, args):
@@ -149,3 +150,43 @@ def test_unusual_operands():
     agree(lambda x: np.eye(2, dtype=x), (np.complex64(1),))
     agree(lambda x: x.__hash__(), (-1,), (2.5,), ((1, 2),))
     agree(lambda phi: cmath.rect(0.0, phi), (math.inf,), (nan,))
+
+
+def test_an_overload_that_asks_for_a_literal_is_asked_again():
+    def repeated(text, times):
+        return text * times
+
+    @overload(repeated)
+    def choose(text, times):
+        if not isinstance(times, types.IntegerLiteral):
+            return lambda text, times: jitney.literally(times)
+        SentryLiteralArgs(["text"]).for_function(choose).bind(text, times)
+        result = text.literal_value * times.literal_value
+        return lambda text, times: result
+
+    agree(lambda: repeated("a", 3))
+    agree(lambda text, n: repeated(text, n), ("ab", 2), ("ab", 3), ("c", 2))
+
+
+def test_an_overload_sees_the_items_that_are_written_out():
+    seen = []
+
+    def look(container):
+        pass
+
+    @overload(look)
+    def choose(container):
+        seen.append(container)
+        return lambda container: None
+
+    njit(lambda x: (look([1, 2]), look([1, x]), look({"a": "b"}), look([True, "b", x]), look({"a": 1, "b": ["c"]})))(0)
+    constant, varying, named, mixed, nested = seen
+    assert (constant.initial_value, varying.initial_value, named.initial_value) == ([1, 2], None, {"a": "b"})
+    assert constant == varying == types.List(types.int64)
+    assert mixed == types.LiteralList([types.literal(True), types.literal("b"), types.int64])
+    assert nested.literal_value[types.literal("b")].initial_value == ["c"]
+
+
+def test_an_empty_array_comes_back_as_itself():
+    empty = np.empty((0, 3))
+    assert njit(lambda a: a)(empty) is empty

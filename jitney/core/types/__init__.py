@@ -56,11 +56,12 @@ from jitney.core.types.extension import (
     Sized,
 )
 from jitney.core.types.foreign import CPointer, ExternalFunctionPointer, RawPointer, WrapperAddressProtocol
-from jitney.core.types.native import from_dtype, from_native, literal, typeof
+from jitney.core.types.native import from_dtype, from_native, literal, maybe_literal, typeof
 from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.records import CharSeq, NestedArray, Record, UnicodeCharSeq
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral, Number
 from jitney.core.types.times import NPDatetime, NPTimedelta
+from jitney.core.types.written_out import LiteralList, LiteralStrKeyDict
 
 boolean = bool_ = b1 = Boolean("bool")
 int8 = i1 = char = Integer("int8")

@@ -63,6 +63,10 @@ class ClassType:
         self.instance_type = instance_type
         self.class_name = instance_type.classname
 
+    @property
+    def struct(self) -> dict[str, Type]:
+        return self.instance_type.struct
+
     def __reduce__(self) -> Any:
         """cloudpickle comes here when it takes a class apart, which it could not put together again."""
         from pickle import PicklingError

@@ -26,6 +26,8 @@ class IterableType(Type):
 class Container(IterableType):
     _class_name: str
     _is_typed: bool
+    #: The content, if it is written out as constant ints or strings, and never changed.
+    initial_value: Any = None
 
     def __init__(self, name: str, *parts: Type) -> None:
         for part in parts:
@@ -49,8 +51,9 @@ class List(Container):
 
     _class_name, _is_typed = "list", False
 
-    def __init__(self, dtype: Type, reflected: bool = False) -> None:
+    def __init__(self, dtype: Type, reflected: bool = False, initial_value: Any = None) -> None:
         super().__init__(f"list({dtype})", dtype)
+        self.initial_value = initial_value
 
 
 class Set(Container):
@@ -94,9 +97,9 @@ class DictType(Container):
 
     _class_name, _is_typed = "dict", True
 
-    def __init__(self, keyty: Type, valty: Type) -> None:
+    def __init__(self, keyty: Type, valty: Type, initial_value: Any = None) -> None:
         super().__init__(f"DictType[{keyty},{valty}]", keyty, valty)
-        self.key_type, self.value_type = keyty, valty
+        self.key_type, self.value_type, self.initial_value = keyty, valty, initial_value
 
 
 def wrap(native: Any, parts: list[Type]) -> Container:

@@ -7,9 +7,9 @@ import numpy as np
 
 from jitney import _core
 from jitney.core.errors import TypingError, UnsupportedDtypeError
-from jitney.core.types import classes, compound, containers, foreign, records
+from jitney.core.types import classes, compound, containers, foreign, records, written_out
 from jitney.core.types.arrays import Array, Bytes, MemoryView, PyArray
-from jitney.core.types.base import Literal, Opaque, Signature, Type
+from jitney.core.types.base import Opaque, Signature, Type
 from jitney.core.types.extension import MemInfoPointer
 from jitney.core.types.random import NumPyRandomGeneratorType
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
@@ -40,6 +40,9 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "bytes": lambda native: Bytes(Integer("uint8")),
     "literal": lambda native: _literal(native.object),
     **dict.fromkeys(("list", "dict", "set", "frozenset"), _container),
+    "written list": lambda native: written_out.list_type(*map(from_native, native.items)),
+    "written dict": lambda native: written_out.dict_type(*map(from_native, native.items)),
+    "written integer": lambda native: written_out.integer_type(from_native(native.items[0]), native.parameter),
     "instance": classes.instance_type,
     "function pointer": lambda native: classes.FunctionType(
         from_native(native.items[0])(*map(from_native, native.items[1:]))
@@ -78,9 +81,13 @@ def _literal(value: Any) -> Type:
     return IntegerLiteral(int(value)) if isinstance(value, int | np.integer) else typeof(value)
 
 
+def maybe_literal(value: Any) -> Type | None:
+    return _literal(value) if isinstance(value, int | str | np.integer | np.bool_) else None
+
+
 def literal(value: Any) -> Type:
     """The type that has only this int, bool or str as its value."""
-    if not isinstance(found := _literal(value), Literal):
+    if (found := maybe_literal(value)) is None:
         raise TypingError(f"a literal type is for an int, a bool or a str, not for {type(value).__name__!r}")
     return found
 
@@ -92,12 +99,12 @@ def typeof(value: object) -> Type:
 
 def from_dtype(dtype: Any) -> Type:
     """The type of the items that a NumPy dtype describes."""
-    described = np.dtype(dtype)
+    sample = np.empty(0, dtype)
     try:
-        item = from_native(_core.type_of(np.empty(0, described.base)).items[0])
+        item = from_native(_core.type_of(sample).items[0])
     except ValueError:
-        raise UnsupportedDtypeError(f"compiled code has no type for the dtype {described}") from None
-    return records.NestedArray(item, described.shape) if described.shape else item
+        raise UnsupportedDtypeError(f"compiled code has no type for the dtype {sample.dtype}") from None
+    return records.NestedArray(item, sample.shape[1:]) if sample.ndim > 1 else item
 
 
 def subscript(item: Any, index: Any) -> Any:

@@ -79,7 +79,8 @@ Value view_as(Emitter& e, Args args) {
   view.dtype = as_dtype(e, args[1], view.dtype);
   const int64_t size = item_size(view.dtype);
   if (size == old_size) return view.value();
-  if (view.rank() == 0) e.refuse(same_size_for_0d);
+  e.check(e.i1(view.rank() > 0), "ValueError", same_size_for_0d);
+  if (view.rank() == 0) return view.value();
   if (size == 0) e.refuse("cannot view an array as items of size zero");
   const ir::Value length = view.shape.back();
   e.check(e.either(e.eq(view.strides.back(), e.i64(old_size)),
