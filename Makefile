@@ -17,7 +17,7 @@ export LDFLAGS := -fuse-ld=lld
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build demo test test-versions test-libraries bench lint tsan sanitize fuzz test-numpy wheel sdist test-packages format golden clean
+.PHONY: build demo test test-versions test-libraries test-gpu bench lint tsan sanitize fuzz test-numpy wheel sdist test-packages format golden clean
 
 build: $(VENV)/.$(GROUP)
 	$(BIN)/pip install --quiet --no-build-isolation --no-deps --editable . --config-settings=build-dir=build/$(notdir $(VENV)) \
@@ -46,6 +46,11 @@ test-versions:
 test-libraries:
 	$(MAKE) build VENV=.venv-libraries GROUP=libraries
 	.venv-libraries/bin/python tools/library_suites.py $(LIBRARIES)
+
+test-gpu:
+	$(MAKE) build VENV=.venv-gpu GROUP=gpu
+	JITNEY_TEST_NEEDS_GPU=1 .venv-gpu/bin/pytest --quiet tests/cuda
+	.venv-gpu/bin/python benchmarks/cuda.py
 
 # Python 3.12 is the one that both have wheels for. The module is built once, against the newest.
 test-numpy:

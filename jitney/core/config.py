@@ -26,6 +26,8 @@ ENABLE_PROFILING = _number("ENABLE_PROFILING") or 0
 #: LLVM's names for the processor to compile for, and for its features. By default they are this machine's.
 CPU_NAME = _text("CPU_NAME")
 CPU_FEATURES = _text("CPU_FEATURES")
+#: The name or the path of NVIDIA's driver library.
+CUDA_DRIVER = _text("CUDA_DRIVER") or "libcuda.so.1"
 
 
 _USER_CACHE = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")

@@ -235,6 +235,10 @@ def vectorize(ftylist_or_function: Any = (), *, identity: Any = None, target: st
             from jitney.core.without_jit import Elementwise
 
             return Elementwise(function, signatures, identity)
+        if target == "cuda":
+            from jitney.cuda._ufunc import DeviceUFunc
+
+            return DeviceUFunc(function, signatures, identity, options)
         return _Elementwise(function, signatures, identity, target, options).build()
 
     return decorate(ftylist_or_function) if is_bare else decorate

@@ -1,36 +1,40 @@
-"""Jitney compiles for no GPU. Libraries with optional kernels import this, and learn that there is no device."""
+"""Kernels for NVIDIA's GPUs. Libraries import this only to ask `is_available()`, so everything loads on first use."""
 
-import functools
-from typing import Any
+from __future__ import annotations
 
-from jitney.cuda.cudadrv.driver import _raise_driver_not_found
-from jitney.cuda.cudadrv.error import CudaSupportError
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-__all__ = ["CudaSupportError", "gpus", "is_available", "jit", "list_devices"]
+_LAZY = {
+    "_allocation": """device_array device_array_like managed_array mapped mapped_array mapped_array_like pinned
+        pinned_array pinned_array_like to_device""",
+    "_array": "DeviceNDArray",
+    "_devices": """close current_context detect get_current_device gpus is_available list_devices select_device
+        synchronize""",
+    "_exchange": "as_cuda_array from_cuda_array_interface from_dlpack is_cuda_array",
+    "_intrinsics": """activemask all_sync any_sync atomic ballot_sync blockDim blockIdx brev cbrt clz const eq_sync ffs
+        fma grid gridDim gridsize laneid lanemask_lt local match_all_sync match_any_sync nanosleep popc selp shared
+        shfl_down_sync shfl_sync shfl_up_sync shfl_xor_sync syncthreads syncthreads_and syncthreads_count
+        syncthreads_or syncwarp threadIdx threadfence threadfence_block threadfence_system warpsize""",
+    "_kernel": "compile_ptx compile_ptx_for_current_device jit",
+    "_reduce": "Reduce reduce",
+    "_streams": """default_stream event event_elapsed_time external_stream legacy_default_stream
+        per_thread_default_stream stream""",
+    "cudadrv.error": "CudaAPIError CudaOutOfMemoryError CudaSupportError",
+}
+_MODULES = {name: module for module, names in _LAZY.items() for name in names.split()}
 
-gpus: tuple[()] = ()
-
-
-def is_available() -> bool:
-    return False
-
-
-def list_devices() -> tuple[()]:
-    return gpus
-
-
-class _Kernel:
-    """It can be defined, as that happens on import, but not launched."""
-
-    def __init__(self, py_func: Any) -> None:
-        functools.update_wrapper(self, py_func)
-        self.py_func = py_func
-
-    def __call__(self, *args: Any) -> Any:
-        _raise_driver_not_found()
-
-    __getitem__ = __call__
+__all__ = list(_MODULES)
 
 
-def jit(func_or_sig: Any = None, *args: Any, **options: Any) -> Any:
-    return _Kernel(func_or_sig) if hasattr(func_or_sig, "__code__") else _Kernel
+def __getattr__(name: str) -> Any:
+    from importlib import import_module
+
+    if name not in _MODULES:
+        raise AttributeError(f"module 'jitney.cuda' has no attribute {name!r}", name=name)
+    return globals().setdefault(name, getattr(import_module(f"jitney.cuda.{_MODULES[name]}"), name))
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

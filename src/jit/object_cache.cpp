@@ -77,9 +77,10 @@ void configure_cache(std::string folder, uint64_t most_bytes) {
   settings() = {this_build.empty() ? "" : std::move(folder), most_bytes};
 }
 
-CachedObject::CachedObject(const ir::Module& module, uint32_t root) {
+CachedObject::CachedObject(const ir::Module& module, uint32_t root, std::string_view target) {
   if (settings().folder.empty()) return;
-  std::string content = cat(this_build, "\n", processor_description(), "\n", module.has_c_entry, "\n");
+  std::string content =
+      cat(this_build, "\n", target.empty() ? processor_description() : target, "\n", module.has_c_entry, "\n");
   for (uint32_t index : codegen::compiled_together(module, root))
     content += cat(index, " ", print(module.functions[index]), nan_bits(module.functions[index]));
   key_ = digest_of(content);

@@ -13,7 +13,8 @@ namespace jitney::jit {
 /// resolved and holds no addresses, so an entry cannot be stale. No failure here costs more than a compilation.
 class CachedObject {
 public:
-  CachedObject(const ir::Module& module, uint32_t root);
+  /// For code that is not this processor's, `target` holds all that it depends on besides the IR.
+  CachedObject(const ir::Module& module, uint32_t root, std::string_view target = {});
 
   [[nodiscard]] std::optional<std::string> read() const;
   void write(const std::string& object) const;

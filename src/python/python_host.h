@@ -9,7 +9,7 @@
 namespace jitney::python {
 
 /// Answers the questions of one compilation. It remembers each answer, so that all attempts see the same program.
-class PythonHost final : public frontend::Host {
+class PythonHost : public frontend::Host {
 public:
   const frontend::Frozen& freeze(const HostRef& object) override;
   const frontend::ParsedCode& code(const HostRef& code_object) override;

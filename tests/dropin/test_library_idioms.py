@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from jitney import TypingError, cuda, float64, guvectorize, int64, njit, typed, typeof, vectorize
+from jitney import TypingError, float64, guvectorize, int64, njit, typed, typeof, vectorize
 from jitney.core.registry import CPUDispatcher
 from jitney.np.linalg import _LAPACK
 from jitney.np.unsafe.ndarray import to_fixed_tuple
@@ -78,21 +78,13 @@ def test_lapack_solves_in_place(dtype):
     assert solve(np.zeros_like(a), b) == 1
 
 
-@pytest.mark.parametrize("decorator", [cuda.jit, cuda.jit(device=True), cuda.jit("void(f8[:])")])
-def test_gpu_kernels_can_be_defined_but_not_launched(decorator):
-    kernel = decorator(lambda a: None)
-    assert not cuda.is_available()
-    with pytest.raises(cuda.CudaSupportError, match="GPU"):
-        kernel[1, 1](np.ones(1))
-
-
 def test_modules_are_attributes_without_an_import():
     source = """
 import jitney.compat; jitney.compat.install()
 import numba
 assert numba.np.numpy_support.from_dtype("f8") == numba.float64
 assert numba.core.errors.NumbaError and numba.core.registry.CPUDispatcher
-assert not numba.cuda.list_devices() and numba.config.THREADING_LAYER == "default"
+assert numba.cuda.list_devices() is numba.cuda.gpus and numba.config.THREADING_LAYER == "default"
 assert numba.extending.typeof_impl is numba.core.typing.typeof.typeof_impl
 assert not hasattr(numba.core, "absent")
 """

@@ -1,1 +1,1 @@
-"""Where libraries look for the errors of a missing GPU."""
+"""Where programs that were written for Numba look for the driver's errors and the class of device arrays."""

@@ -1,7 +1,8 @@
-from typing import NoReturn
+from jitney.cuda.cudadrv.error import CudaAPIError, CudaSupportError
 
-from jitney.cuda.cudadrv.error import CudaSupportError
+__all__ = ["CudaAPIError", "CudaSupportError"]
 
 
-def _raise_driver_not_found() -> NoReturn:
-    raise CudaSupportError("Jitney does not run code on GPUs")
+def _raise_driver_not_found() -> None:
+    """Libraries call this in place of their kernels when `is_available()` is false."""
+    raise CudaSupportError("no GPU can be used; jitney.cuda.detect() says why")

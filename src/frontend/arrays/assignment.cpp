@@ -3,6 +3,7 @@
 #include "frontend/arrays/copying.h"
 #include "frontend/arrays/items.h"
 #include "frontend/conversion.h"
+#include "frontend/cuda/device.h"
 #include "frontend/displays.h"
 #include "frontend/operations.h"
 #include "frontend/records/record.h"
@@ -84,12 +85,19 @@ Value as_source(Emitter& e, const Type& dtype, const Value& given) {
 
 ir::Value interferes(Emitter& e, const Array& target, const Source& source) {
   if (!ir::may_share_memory(e.function(), target.owner, source.view.owner)) return e.i1(false);
-  if (target.owner != source.view.owner) return e.emit(Op::owners_overlap, {target.owner, source.view.owner});
+  const bool is_on_device = cuda::device_of(e) != nullptr;
+  if (target.owner != source.view.owner && !is_on_device)
+    return e.emit(Op::owners_overlap, {target.owner, source.view.owner});
   const Span written = bytes_spanned(e, target);
   const Span read = bytes_spanned(e, source.view);
   const ir::Value overlap =
       e.both(e.emit(Op::ult, {written.begin, read.end}), e.emit(Op::ult, {read.begin, written.end}));
-  return source.is_pointwise ? e.both(overlap, e.negate(is_same_view(e, target, source.view))) : overlap;
+  const ir::Value harm =
+      source.is_pointwise ? e.both(overlap, e.negate(is_same_view(e, target, source.view))) : overlap;
+  if (!is_on_device) return harm;
+  e.check_limit(e.either(e.negate(harm), e.eq(size_of(e, target.shape), e.i64(0))), "ValueError",
+                "a kernel cannot assign between arrays that may overlap, as it has no memory for a copy");
+  return e.i1(false);
 }
 
 Reader assigned_items(Emitter& e, const Type& dtype, const Shape& shape, const Value& source) {
