@@ -254,6 +254,9 @@ def test_a_function_of_the_python_api_gets_the_gil_and_may_raise():
     bad_argument = ctypes.PYFUNCTYPE(ctypes.c_int)(("PyErr_BadArgument", ctypes.pythonapi))
     assert njit(nogil=True)(lambda: holds_gil())() == 1
     agree(lambda: bad_argument(), nogil=True)
+    save_thread = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyEval_SaveThread", ctypes.pythonapi))
+    with pytest.raises(jitney.TypingError, match="nogil=True"):
+        njit(lambda: save_thread())()
 
 
 def test_a_function_that_is_known_by_its_address():

@@ -234,3 +234,14 @@ def test_numbas_builder_classes():
     builder = GUVectorize(lambda row, out: out.fill(row.sum()), "(n)->()")
     builder.add("(i8[:], i8[:])")
     assert builder.build_ufunc()(np.ones((2, 3), int)).tolist() == [3, 3]
+
+
+@pytest.mark.skipif(not hasattr(np.add, "__dict__"), reason="ufuncs take attributes since NumPy 2.2")
+def test_loops_can_be_added_and_compiling_stopped():
+    half = vectorize(lambda x: x / 2)
+    half.add("f4(f8)")
+    half.disable_compile()
+    assert_same(half(np.arange(3)), np.float32([0, 0.5, 1]))
+    assert half.types == ["d->f"]
+    with pytest.raises(TypeError):
+        half(1j)

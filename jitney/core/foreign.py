@@ -83,6 +83,12 @@ def _ctypes_function(result: Any, parameters: tuple[Any, ...], needs_gil: bool) 
 
 
 @functools.cache
+def _gil_functions() -> set[int]:
+    names = "PyEval_AcquireThread PyEval_ReleaseThread PyEval_RestoreThread PyEval_SaveThread PyThreadState_Swap"
+    return {address_of(ctypes.pythonapi[name]) for name in f"{names} PyGILState_Ensure PyGILState_Release".split()}
+
+
+@functools.cache
 def _cffi_value(ctype: Any) -> Any:
     if ctype.kind in ("pointer", "array"):
         return _from_cffi(ctype).native
@@ -105,6 +111,8 @@ def _native_type(value: Any) -> Any:
         if not value:
             raise TypeError("it is NULL")
         needs_gil = bool(value._flags_ & ctypes._FUNCFLAG_PYTHONAPI)  # type: ignore[attr-defined]
+        if needs_gil and address_of(value) in _gil_functions():
+            raise TypeError("it takes or releases the GIL, which compiled code does by the option nogil=True")
         return _ctypes_function(value.restype, tuple(value.argtypes), needs_gil)
     if isinstance(value, ctypes._Pointer | ctypes.c_void_p):
         return from_ctypes(type(value)).native

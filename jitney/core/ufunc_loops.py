@@ -66,10 +66,3 @@ def kernel_of(ufunc: Any) -> Any:
 
     definition = ufuncs.definition_of(getattr(ufunc, "ufunc", ufunc))
     return definition and definition.kernel
-
-
-def is_generalized(ufunc: Any) -> bool:
-    """Whether its kernel fills its outputs. NumPy forgets a layout that has no core dimensions, such as "()->()"."""
-    from jitney._core import ufuncs
-
-    return ufunc.signature is not None or hasattr(ufuncs.definition_of(getattr(ufunc, "ufunc", ufunc)), "layout")

@@ -78,6 +78,7 @@ class _Elementwise(_Definition):
         super().__init__(function, target, options)
         self.signatures, self.identity = list(map(as_signature, signatures)), identity
         self._watched: set[type] = set()
+        self._is_frozen = False
 
     def build(self) -> Any:
         self.remember("vectorize", self.signatures, identity=self.identity)
@@ -87,10 +88,26 @@ class _Elementwise(_Definition):
             self._add(ufunc, signature.args)
         if not self.signatures:
             _native.add_promoter(ufunc, (None,) * ufunc.nargs)
+            if hasattr(ufunc, "__dict__"):
+                vars(ufunc).update(add=functools.partial(self.add, ufunc), disable_compile=self.disable_compile)
         return ufunc
 
-    def _add(self, ufunc: Any, items: Any) -> tuple[Any, ...]:
-        result = types.from_native(_core.result_type(self.kernel, [item.native for item in items]))
+    def add(self, ufunc: Any, signature: Any) -> None:
+        """Compile a loop now."""
+        declared = as_signature(signature)
+        self._add(ufunc, declared.args, declared.return_type)
+
+    def disable_compile(self) -> None:
+        """Have calls take the first of the present loops that their arguments can safely be cast to."""
+        self._is_frozen = True
+
+    def _add(self, ufunc: Any, items: Any, result: Any = None) -> tuple[Any, ...]:
+        if self._is_frozen:
+            for dtypes in self.loops:
+                if all(map(np.can_cast, [item.numpy_dtype for item in items], dtypes)):
+                    return dtypes
+            raise TypeError(f"{ufunc.__name__}() has no loop for {tuple(items)}, and compiling is disabled")
+        result = result or types.from_native(_core.result_type(self.kernel, [item.native for item in items]))
         operands = [Operand(item, 0, False, False) for item in items] + [Operand(result, 0, False, True)]
         return self.add_loop(ufunc, operands)
 

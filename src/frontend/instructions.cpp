@@ -248,7 +248,7 @@ Value Frame::compute(const Instruction& instruction, std::vector<Value> in) {
   case Op::to_bool: return bool_value(truth(e_, in[0]));
   case Op::load_item: return get_item(e_, in[0], in[1]);
   case Op::store_item: set_item(e_, in[0], in[1], in[2]); return {};
-  case Op::delete_item: return call_method(e_, in[0], "__delitem__", {{in[1]}});
+  case Op::delete_item: return call_library(e_, "operator.delitem", {{in[0], in[1]}});
   case Op::get_length: return call_method(e_, in[0], "__len__", {});
 
   case Op::build_tuple: return tuple_value(in);

@@ -41,7 +41,9 @@ class UnrolledIterator final : public Iterator {
 public:
   UnrolledIterator(Emitter& e, std::vector<Value> items) : items(std::move(items)), once_(e) {}
 
-  [[nodiscard]] const char* class_name() const override { return "iterator over a tuple of mixed types"; }
+  static constexpr const char* name = "iterator over a tuple of mixed types";
+
+  [[nodiscard]] const char* class_name() const override { return name; }
 
   void for_each(Emitter& e, FunctionRef<void(const Value&)> body) const override {
     once_.use(e, class_name());
@@ -253,6 +255,10 @@ const LibraryPart iterators([](Library& library) {
     const Value iterator = stepped(e, present(e, args[0]));
     if (!iterator) return Value{};
     return next_or(e, iterator, [&] { return args[1] ? args[1] : fail(e, "StopIteration", ""); });
+  });
+  // `literal_unroll` gives the interpreter the tuple itself.
+  library.add(cat(UnrolledIterator::name, ".__len__"), "self", [](Emitter& e, Args args) {
+    return int_value(e.i64(std::ssize(args[0].payload<UnrolledIterator>()->items)));
   });
   library.add("builtins.enumerate", "iterable, start=", enumerate);
   library.add("builtins.zip", "*iterables, strict=", zip);

@@ -77,6 +77,12 @@ const LibraryPart operator_module([](Library& library) {
     set_item(e, args[0], args[1], args[2]);
     return none_value();
   });
+  library.add_keeping_optionals("operator.delitem", "a, b", [](Emitter& e, Args args) {
+    const Value container = present(e, args[0]);
+    if (!try_method(e, container, "__delitem__", {{args[1]}}) && !operator_overload(e, "delitem", {container, args[1]}))
+      e.refuse(cat("cannot delete an item of ", describe(container.type), " at ", describe(args[1].type)));
+    return none_value();
+  });
   library.add("operator.index", "a", [](Emitter& e, Args args) { return int_value(as_index(e, args[0])); });
   library.add("operator.abs", "a", [](Emitter& e, Args args) { return call_library(e, "builtins.abs", {{args[0]}}); });
 });

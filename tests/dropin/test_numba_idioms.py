@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import operator
 
 import numpy as np
 import pytest
@@ -190,3 +191,8 @@ def test_an_overload_sees_the_items_that_are_written_out():
 def test_an_empty_array_comes_back_as_itself():
     empty = np.empty((0, 3))
     assert njit(lambda a: a)(empty) is empty
+
+
+def test_operations_under_their_other_names():
+    agree(lambda t: len(jitney.literal_unroll(t)), ((1, "a", 0.5),))
+    agree(lambda items, k: operator.delitem(items, k), ([1, 2], 0), ([1], 1), ({1: 2}, 1))

@@ -25,6 +25,8 @@ ROWS = [
     row(
         "np.argmin np.argmax np.ptp np.nanmax", "t.argmin()", "np.argmax(d, -1)", "np.ptp(t)", "np.nanmax(t)", **INPUTS
     ),
+    row("np.all np.any", "np.all(t)", "d.any(axis=0)", **INPUTS),
+    row("np.max np.mean np.any", "np.max(s)", "np.mean(s)", "np.any(s)", s=scalar(SPANS)),
     row("np.mean np.cumsum", "d.mean()", "np.mean(d, axis=0)", "d.cumsum()", **INPUTS),
     row(
         "np.arange",

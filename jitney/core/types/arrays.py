@@ -34,7 +34,8 @@ class Array(Buffer):
             raise ValueError(f"the layout of an array is 'C', 'F' or 'A', not {layout!r}")
         if hasattr(dtype, "shape") and isinstance(dtype, Array):
             # As in NumPy, the axes of a nested array join those of the array that holds it.
-            dtype, ndim = dtype.dtype, ndim + dtype.ndim
+            ndim += dtype.ndim
+            dtype = dtype.dtype
         super().__init__(f"{'readonly ' if readonly else ''}array({dtype}, {ndim}d, {layout})")
         self.dtype, self.ndim, self.layout, self.mutable, self.aligned = dtype, ndim, layout, not readonly, aligned
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from enum import EnumMeta
 from typing import Any
 
 from jitney import _core
@@ -171,7 +172,7 @@ class SliceType(Opaque):
 class EnumMember(Opaque):
     def __init__(self, cls: Any, dtype: Type | None = None) -> None:
         """The enum's class decides the type of its values, so `dtype` has no effect."""
-        super().__init__(_core.type_of(next(iter(cls))) if isinstance(cls, type) else cls)
+        super().__init__(_core.type_of(next(iter(cls))) if isinstance(cls, EnumMeta) else cls)
 
     @property
     def instance_class(self) -> Any:

@@ -1,9 +1,11 @@
 // NumPy's reductions and `arange` for datetimes and timedeltas, in terms of ufuncs and of their counts.
 
+#include "frontend/arrays/creation.h"
 #include "frontend/conversion.h"
 #include "frontend/operations.h"
 #include "frontend/times/time.h"
 #include "frontend/ufuncs/loops.h"
+#include "support/text.h"
 
 namespace jitney::frontend {
 namespace {
@@ -86,7 +88,10 @@ const LibraryPart time_arrays([](Library& library) {
   auto add = [&](std::initializer_list<const char*> names, const char* parameters, const Implementation& emit) {
     for (const char* name : names)
       library.add(name, parameters, [emit](Emitter& e, Args args) {
-        return args[0].is(Kind::array) && is_time(item_type(args[0])) ? emit(e, args) : Value{};
+        if (!is_time(args[0].is(Kind::array) ? item_type(args[0]) : args[0].type)) return Value{};
+        std::vector<Value> converted(args.begin(), args.end());
+        converted[0] = to_array(e, args[0]);
+        return emit(e, converted);
       });
   };
   auto by = [](const char* ufunc) { return [ufunc](Emitter& e, Args args) { return extreme(e, args, ufunc); }; };
@@ -103,6 +108,12 @@ const LibraryPart time_arrays([](Library& library) {
   });
   add({"numpy.mean", "ndarray.mean"}, "a, axis=, dtype=, out=, keepdims=, *, where=", mean);
   add({"numpy.cumsum", "ndarray.cumsum"}, "a, axis=, dtype=, out=", running_total);
+  for (const char* name : {"all", "any"})
+    add({cat("numpy.", name).c_str(), cat("ndarray.", name).c_str()},
+        "a, axis=, out=, keepdims=, *, where=", [name](Emitter& e, Args args) {
+          return call_library(e, cat("numpy.", name),
+                              by_name(counts_of(e, args[0]), args.subspan(1), {"out", "keepdims", "where"}));
+        });
   add({"numpy.ptp"}, "a, axis=, out=, keepdims=", spread);
   library.add("numpy.arange", "start=, stop=, step=, dtype=", arange);
 });
