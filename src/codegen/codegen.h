@@ -21,6 +21,9 @@ inline constexpr std::string_view program_symbol = "jitney.program";
 /// Followed by the constant's index.
 inline constexpr std::string_view constant_prefix = "jitney.constant.";
 
+/// The metadata on the test of a loop that only does what its vectorised twin leaves.
+inline constexpr std::string_view remainder_mark = "jitney.remainder";
+
 /// The function and all that it calls, other than deferred functions.
 std::vector<uint32_t> compiled_together(const ir::Module& module, uint32_t root);
 

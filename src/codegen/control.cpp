@@ -192,8 +192,9 @@ void Lowering::lower_terminator(const ir::Instruction& instruction) {
     llvm::BasicBlock* first = take_edge(edges[0]);
     // A phi cannot tell two edges from one block apart.
     llvm::BasicBlock* second = edges[0].target == edges[1].target ? new_block() : take_edge(edges[1]);
-    instruction.flags& ir::likely ? branch_likely(condition, first, second)
-                                  : builder_.CreateCondBr(condition, first, second);
+    llvm::BranchInst* branch = instruction.flags & ir::likely ? branch_likely(condition, first, second)
+                                                              : builder_.CreateCondBr(condition, first, second);
+    if (instruction.flags & ir::remainder) branch->setMetadata(remainder_mark, llvm::MDNode::get(context_, {}));
     if (edges[0].target == edges[1].target) {
       builder_.SetInsertPoint(second);
       builder_.CreateBr(take_edge(edges[1]));

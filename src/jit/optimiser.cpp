@@ -1,5 +1,7 @@
 #include "jit/optimiser.h"
 
+#include "codegen/codegen.h"
+
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
@@ -11,13 +13,15 @@ namespace {
 constexpr const char* scalar_loop_pipeline =
     "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),gvn";
 
-/// An innermost loop without a vector in it.
+/// An innermost loop without a vector in it, and not the mere remainder of one with vectors.
 bool is_scalar_loop(const llvm::Loop* loop) {
   auto has_vector = [](const llvm::BasicBlock* block) {
     return llvm::any_of(*block, [](const llvm::Instruction& each) {
       return each.getType()->isVectorTy() || (each.getNumOperands() > 0 && each.getOperand(0)->getType()->isVectorTy());
     });
   };
+  for (const llvm::Loop* around = loop; around; around = around->getParentLoop())
+    if (around->getHeader()->getTerminator()->hasMetadata(codegen::remainder_mark)) return false;
   return loop->isInnermost() && llvm::none_of(loop->blocks(), has_vector);
 }
 

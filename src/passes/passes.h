@@ -87,6 +87,9 @@ void vectorise(ir::Module& module, ir::Function& function, const Machine& machin
 /// stretches.
 void thin_polls(ir::Function& function);
 
+/// Moves the step of a counter after the uses of its old value, so that one register holds both.
+void step_counters_last(ir::Function& function);
+
 /// Inserts `retain` and `release`, and tells each raising instruction what to release.
 void count_references(ir::Function& function);
 

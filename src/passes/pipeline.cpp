@@ -55,6 +55,7 @@ constexpr Pass pipeline[] = {
      [](ir::Module& module, ir::Function& function, const Machine&) { remark_on_what_remains(module, function); }},
     {"vectorise", vectorise},
     {"thin_polls", on_function<thin_polls>},
+    {"step_counters_last", on_function<step_counters_last>},
     {"count_references", on_function<count_references>},
 };
 

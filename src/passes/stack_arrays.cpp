@@ -94,7 +94,8 @@ private:
           buffer->is_copied = true;
           buffer->escapes |= !is_handed_over(operands, k, *buffer);
         } else {
-          buffer->escapes = true;
+          // A native function that is only lent the memory needs no owner.
+          buffer->escapes |= instruction.op != Op::call_native || k < operands.size() - (instruction.immediate >> 8);
         }
       }
     }

@@ -44,9 +44,13 @@ struct Matrix {
   }
 };
 
+/// The shortest sums are written out.
+template <int64_t Value>
+using Length = std::integral_constant<int64_t, Value>;
+
 /// Sums each item of the result's row in a register.
 template <class T>
-void row_by_columns(T* result, Matrix<T> a, Matrix<T> b, int64_t inner, int64_t columns) {
+void row_by_columns(T* __restrict result, Matrix<T> a, Matrix<T> b, auto inner, int64_t columns) {
   for (int64_t column = 0; column < columns; ++column) {
     T sum{};
     for (int64_t k = 0; k < inner; ++k) sum = add_product(sum, a(0, k), b(k, column));
@@ -76,13 +80,21 @@ bool multiply(const LoopCall& call) {
     return false;
   const int64_t* strides = call.strides;
   const bool has_long_rows = columns >= long_row && strides[6] == sizeof(T);
-  for (int64_t item = 0; item < call.extents[0]; ++item)
-    for (int64_t row = 0; row < rows; ++row) {
-      const Matrix<T> a{call.data[0] + item * strides[0] + row * strides[3], 0, strides[4]};
-      const Matrix<T> b{call.data[1] + item * strides[1], strides[5], strides[6]};
-      T* result = reinterpret_cast<T*>(call.data[2] + item * strides[2] + row * strides[7]);
-      has_long_rows ? row_by_rows(result, a, b, inner, columns) : row_by_columns(result, a, b, inner, columns);
-    }
+  auto run = [&](auto length) {
+    for (int64_t item = 0; item < call.extents[0]; ++item)
+      for (int64_t row = 0; row < rows; ++row) {
+        const Matrix<T> a{call.data[0] + item * strides[0] + row * strides[3], 0, strides[4]};
+        const Matrix<T> b{call.data[1] + item * strides[1], strides[5], strides[6]};
+        T* result = reinterpret_cast<T*>(call.data[2] + item * strides[2] + row * strides[7]);
+        has_long_rows ? row_by_rows(result, a, b, inner, columns) : row_by_columns(result, a, b, length, columns);
+      }
+  };
+  if constexpr (std::is_floating_point_v<T>) {
+    if (inner == 2) return run(Length<2>()), true;
+    if (inner == 3) return run(Length<3>()), true;
+    if (inner == 4) return run(Length<4>()), true;
+  }
+  run(inner);
   return true;
 }
 

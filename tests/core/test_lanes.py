@@ -32,7 +32,8 @@ KINDS = {
     "peak": ("p = w = 0.5\nfor v in x:\n p = max(p, v)\n w = min(w, v / p)\nreturn p, w", VECTOR),
     "rare call": ("r = [0]\nfor i in range(len(x)):\n if x[i] > 0.9: r.append(i)\nreturn r", VECTOR),
     "count": (
-        "a = b = 0\nfor i in range(len(x)):\n for j in range(i):\n  if x[i] > x[j]: a += 1\n  else: b += 2\nreturn a, b",
+        "a = b = 0\nfor i in range(len(x)):\n for j in range(i):\n"
+        "  if x[i] > x[j]: a += 1\n  else: b += 2\nreturn a, b",
         r'reduce "add"',
     ),
     "sum under a condition": ("t = 0.0\nfor v in x:\n if v > 0.3: t += 1 / v / v\nreturn t", r'reduce "fadd"'),

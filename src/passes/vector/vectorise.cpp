@@ -61,7 +61,7 @@ public:
         twin.resumption->connect(loops_, twin.loop, twin.first_block, twin.bailed_out, twin.entry, twin.lanes);
       else
         function_.blocks[loops_.preheader(twin.loop)].edges[0] = {twin.entry};
-      function_.terminator(loops_.loops()[twin.loop].header).flags |= remainder;
+      if (!twin.resumption) function_.terminator(loops_.loops()[twin.loop].header).flags |= remainder;
     }
     close_loops(function_, loops_, bypassed);
     for (const Twin& twin : twins)
@@ -193,7 +193,10 @@ private:
       if (!std::exchange(width_is_chosen, true)) {
         choices.lanes = lanes_for(loop, report, variables);
         if (machine_.has_masks && is_bound_by_memory(loop, widener, choices.lanes)) choices.tail = Tail::one_masked;
-        if (report.shuns_masks ||
+        // Without a mask, evenly spaced items are moved one by one. In an inner loop, that pays for the scalar tail.
+        const bool is_strided = report.has_strided_access && !loops_.loops()[loop].innermost && !report.calls_math;
+        if (is_strided) choices.lanes = std::min(choices.lanes, 8U);
+        if (is_strided || report.shuns_masks ||
             (choices.speculates && (report.minds_edges || (loops_.loops()[loop].innermost && !report.calls_math))))
           choices.tail = Tail::left_over;
         continue;
