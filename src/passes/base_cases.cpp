@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 #include "passes/passes.h"
+#include "passes/splitting.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -45,13 +46,7 @@ std::optional<BaseCase> find_base_case(const Function& function) {
 void test_before_call(Function& function, const BaseCase& base, InstructionId id, Substitution& substitution) {
   const BlockId before = function.instruction(id).block;
   const BlockId calling = function.add_block();
-  const BlockId after = function.add_block();
-  std::vector<InstructionId>& list = function.blocks[before].instructions;
-  const auto position = std::ranges::find(list, id);
-  function.blocks[after].instructions.assign(position + 1, list.end());
-  list.erase(position, list.end());
-  function.blocks[after].edges = std::exchange(function.blocks[before].edges, {});
-  for (InstructionId moved : function.blocks[after].instructions) function.instruction(moved).block = after;
+  const BlockId after = split_around(function, id);
 
   const Instruction call = function.instruction(id);
   std::unordered_map<uint32_t, Value> in_callee;

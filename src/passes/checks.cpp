@@ -17,6 +17,8 @@ class Prover {
 public:
   explicit Prover(Function& function) : function_(function), loops_(function), ranges_(loops_) {}
 
+  bool found_constant_length = false;
+
   bool run() {
     for (BlockId block : loops_.tree.order())
       for (uint32_t position = 0; InstructionId id : function_.blocks[block].instructions) {
@@ -94,6 +96,17 @@ private:
     const Linear span = (form(length, 1) - form(length, 0)) * step;
     if (step == 1 && function_.as_integer(length.operands[0]) == 0 && proves(span))
       return replace(length, length.operands[1]);
+    // A window that slides keeps its length.
+    if (!span.is_lost && span.terms.empty() && span.constant <= INT64_MAX) {
+      found_constant_length = true;
+      return replace(length, function_.constant(Rep::i64, static_cast<int64_t>(std::max<Wide>(span.constant, 0))));
+    }
+    if (step == 1 && !span.is_lost && span.terms.size() == 1 && span.leading().factor == 1 && span.constant == 0 &&
+        function_.rep(span.leading().value) == Rep::i64 && !function_.is_constant(length.operands[0]))
+      return changes_.push_back([&, width = span.leading().value] {
+        length.operands = {function_.constant(Rep::i64, 0), width, length.operands[2]};
+        length.flags = exact;
+      });
     if (proves(span - INT64_MIN) && proves(Linear(INT64_MAX) - span)) rewrite(length, Op::range_length, exact);
   }
 
@@ -225,9 +238,11 @@ void assume_ordinary(Function& function, Instruction& instruction) {
   }
 }
 
-void remove_proven_checks(Function& function) {
+bool remove_proven_checks(Function& function) {
   add_preheaders(function);
-  if (Prover(function).run()) simplify(function);
+  Prover prover(function);
+  if (prover.run()) simplify(function);
+  return prover.found_constant_length;
 }
 
 } // namespace jitney::passes

@@ -50,8 +50,12 @@ void unroll_short_loops(ir::Function& function);
 /// Puts small arrays of constant size in the frame. One that is returned is copied to the heap there.
 void move_arrays_to_stack(ir::Function& function);
 
-/// Removes the checks, wraps and comparisons whose outcome the ranges of their operands prove.
-void remove_proven_checks(ir::Function& function);
+/// Removes the checks, wraps and comparisons whose outcome the ranges of their operands prove. Returns whether the
+/// length of a range or a slice turned out to be constant.
+bool remove_proven_checks(ir::Function& function);
+
+/// Decides `abs(z) > 2` and the like from the squares, unless those are too close to tell.
+void compare_magnitudes(ir::Function& function);
 
 /// Replaces a branch whose arms only compute a little by selects.
 void form_selects(ir::Function& function);

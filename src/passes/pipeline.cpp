@@ -20,6 +20,14 @@ void on_function(ir::Module& /*module*/, ir::Function& function, const Machine& 
   Run(function);
 }
 
+/// Slices like `x[i - 1 : i + 2]` show their length only once their bounds are known to be inside the array.
+void remove_checks_and_unroll(ir::Module& /*module*/, ir::Function& function, const Machine& /*machine*/) {
+  if (!remove_proven_checks(function)) return;
+  unroll_short_loops(function);
+  move_arrays_to_stack(function);
+  remove_proven_checks(function);
+}
+
 /// Loads leave a loop only after its checks have, and may then let arithmetic and further checks follow.
 void keep_in_registers_and_guard(ir::Module& module, ir::Function& function, const Machine& /*machine*/) {
   const Promotion promotion = keep_in_registers(function);
@@ -45,8 +53,9 @@ constexpr Pass pipeline[] = {
     {"parallelise", parallelise_all},
     {"unroll_short_loops", on_function<unroll_short_loops>},
     {"move_arrays_to_stack", on_function<move_arrays_to_stack>},
-    {"remove_proven_checks", on_function<remove_proven_checks>},
+    {"remove_proven_checks", remove_checks_and_unroll},
     {"guard_loops", [](ir::Module& module, ir::Function& function, const Machine&) { guard_loops(module, function); }},
+    {"compare_magnitudes", on_function<compare_magnitudes>},
     {"form_selects", on_function<form_selects>},
     {"hoist_invariants", on_function<hoist_invariants>},
     {"keep_in_registers", keep_in_registers_and_guard},

@@ -165,6 +165,11 @@ void Ranges::learn_definition(const Instruction& instruction, Point from) {
     else if (proves(Linear(-1) - operand(0), from))
       own = operand(0) + operand(1);
     break;
+  case Op::smin:
+  case Op::smax:
+    for (size_t k = 0; k < 2 && !own; ++k)
+      if (proves((operand(1 - k) - operand(k)) * (instruction.op == Op::smin ? 1 : -1), from)) own = operand(k);
+    break;
   case Op::range_item:
     if (const std::optional<int64_t> step = function_.as_integer(instruction.operands[2]))
       own = operand(0).plus(operand(3), *step);

@@ -20,10 +20,14 @@ bool is_short(const LoopAnalysis& loops, uint32_t loop, int64_t count) {
 }
 
 /// Puts a copy of one iteration before the loop, as often as it runs. `simplify` does the rest.
-void unroll(Function& function, const Loop& loop, BlockId preheader, int64_t count) {
+void unroll(Function& function, const LoopAnalysis& loops, uint32_t index) {
+  const Loop& loop = loops.loops()[index];
+  const BlockId preheader = loops.preheader(index);
+  const int64_t count = *function.as_integer(loops.counted(index)->count);
   for (BlockId block : loop.nodes)
-    std::erase_if(function.blocks[block].instructions,
-                  [&](InstructionId id) { return function.instruction(id).op == Op::poll; });
+    if (loops.forest.loop_of(block) == index)
+      std::erase_if(function.blocks[block].instructions,
+                    [&](InstructionId id) { return function.instruction(id).op == Op::poll; });
   std::vector<BlockId> entering{preheader};
   for (int64_t k = 0; k < count; ++k) {
     const RegionCopy copy = copy_region(function, loop.nodes, function, [](Value outside) { return outside; });
@@ -48,16 +52,22 @@ void unroll_short_loops(Function& function) {
     add_preheaders(function);
     const LoopAnalysis loops(function);
     std::vector<uint32_t> chosen;
+    std::vector<bool> is_taken(loops.loops().size());
     for (uint32_t loop = 0; loop < loops.loops().size(); ++loop) {
       const std::optional<CountedLoop>& counted = loops.counted(loop);
       const std::optional<int64_t> count =
           counted && function.as_integer(counted->start) == 0 ? function.as_integer(counted->count) : std::nullopt;
-      if (count && loops.loops()[loop].innermost && is_short(loops, loop, *count)) chosen.push_back(loop);
+      // One that runs once may hold others, which wait for the next round.
+      const Loop& about = loops.loops()[loop];
+      is_taken[loop] = about.parent != no_node && is_taken[about.parent];
+      if (!count || is_taken[loop] || (*count != 1 && !(about.innermost && is_short(loops, loop, *count)))) continue;
+      is_taken[loop] = true;
+      chosen.push_back(loop);
     }
     close_loops(function, loops, chosen);
     for (uint32_t loop : chosen) {
       remark(loops, loop, "unrolled", "it runs a few times, by a constant count");
-      unroll(function, loops.loops()[loop], loops.preheader(loop), *function.as_integer(loops.counted(loop)->count));
+      unroll(function, loops, loop);
     }
     changed = !chosen.empty();
     if (changed) simplify(function);

@@ -97,3 +97,16 @@ def test_small_shapes_of_the_first_call_are_only_a_guess():
     shapes = [(3, (70, 3)), (4, (70, 4)), (1, (5, 3)), (3, (70, 4)), (3, (0, 3)), (3, (70, 3))]
     text = compiled_ir(body, *((RNG.random(n), RNG.random(shape)) for n, shape in shapes))
     assert not re.search(VECTOR, text) and text.count("allocate") == 1
+
+
+def test_window_of_constant_length_is_unrolled():
+    body = "r = np.zeros(len(x))\nfor i in range(1, len(x) - 1): r[i] = x[i - 1 : i + 2].max()\nreturn r"
+    assert "reduce" not in compiled_ir(body, *calls())
+
+
+@pytest.mark.parametrize("test", ["abs(x[i]) > 2", "abs(x[i]) <= 2", "2 <= abs(x[i])"])
+def test_magnitudes_near_their_limit(test):
+    on_circle = 2 * np.exp(1j * RNG.random(200))
+    edges = [2, -2j, 0, 1e200, 1e-200j, complex(np.inf, np.nan), np.nan]
+    body = f"r = np.zeros(len(x), np.bool_)\nfor i in range(len(x)): r[i] = {test}\nreturn r"
+    compiled_ir(body, (np.r_[on_circle * RNG.uniform(0.5, 2, 200), edges, on_circle], 0))

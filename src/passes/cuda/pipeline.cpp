@@ -16,8 +16,14 @@ void remove_polls(ir::Function& function) {
 }
 
 constexpr void (*pipeline[])(ir::Function&) = {
-    simplify,     relax_low_bits,       count_while_loops,    unroll_short_loops,
-    remove_polls, move_arrays_to_stack, remove_proven_checks, form_selects,
+    simplify,
+    relax_low_bits,
+    count_while_loops,
+    unroll_short_loops,
+    remove_polls,
+    move_arrays_to_stack,
+    [](ir::Function& function) { remove_proven_checks(function); },
+    form_selects,
 };
 
 } // namespace

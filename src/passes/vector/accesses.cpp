@@ -152,6 +152,7 @@ Value Widener::access_lanes(const Access& access, const Lanes& address, Value ma
   const double each_register = (spacing == 1 ? 1.0 : 2.0 * static_cast<double>(std::abs(spacing))) + (is_cheap ? 0 : 7);
   charge(0, frequency * (is_packed ? registers * each_register : each_lane * choices_.lanes));
   report.has_strided_access |= !is_packed && address.step;
+  report.walks_several_rows |= address.step && step == 0 && weight_ > 1;
   report.shuns_masks |= can_shuffle && mask == tail_;
   if (size < 4 && !(is_packed && is_cheap) && !goes_one_by_one) charge(0, 20.0 * choices_.lanes);
   report.widest_item = std::max(report.widest_item, byte_size(access.rep));

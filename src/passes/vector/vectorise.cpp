@@ -194,7 +194,7 @@ private:
         choices.lanes = lanes_for(loop, report, variables);
         if (machine_.has_masks && is_bound_by_memory(loop, widener, choices.lanes)) choices.tail = Tail::one_masked;
         // Without a mask, evenly spaced items are moved one by one. In an inner loop, that pays for the scalar tail.
-        const bool is_strided = report.has_strided_access && !loops_.loops()[loop].innermost && !report.calls_math;
+        const bool is_strided = report.walks_several_rows && !report.calls_math;
         if (is_strided) choices.lanes = std::min(choices.lanes, 8U);
         if (is_strided || report.shuns_masks ||
             (choices.speculates && (report.minds_edges || (loops_.loops()[loop].innermost && !report.calls_math))))

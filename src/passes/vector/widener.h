@@ -73,6 +73,8 @@ public:
     bool ends_early = false;
     bool has_ordered_sum = false;
     bool has_strided_access = false;
+    /// One of those is in an inner loop, and its stride is known only at run time.
+    bool walks_several_rows = false;
     /// It has accesses that are much cheaper without a mask.
     bool shuns_masks = false;
     /// Its inner loops test or clamp indexes against the edges of arrays, which speculation would spare them.
