@@ -47,6 +47,8 @@ std::unique_ptr<llvm::TargetMachine> make_machine() {
   if (!target) throw InternalError(problem);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Standard;
+  // A short loop that straddles two cache lines can take twice as long.
+  options.LoopAlignment = 64;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, processor.name, processor.features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
