@@ -37,7 +37,7 @@ struct Callees {
 };
 
 /// Lowers one function. control.cpp has its blocks, errors and calls; memory.cpp its memory and references; vectors.cpp
-/// its vectors.
+/// its vectors, and vector_memory.cpp their loads and stores.
 class Lowering {
 public:
   /// An entry takes and gives its values in slots. Other functions take them as arguments, and return a struct of a
@@ -92,6 +92,8 @@ private:
   /// False if it is not an operation that only vectors have.
   bool lower_lanes(const ir::Instruction& instruction);
   llvm::Value* lower_vector_access(const ir::Instruction& instruction);
+  llvm::Value* load_narrow_items(llvm::FixedVectorType* items, llvm::Value* address, llvm::Value* mask);
+  void move_under_mask(llvm::Value* target, llvm::Value* source, llvm::Value* mask, unsigned size);
   void lower_optional_access(const ir::Instruction& instruction);
   llvm::Value* call_vector_math(const ir::Instruction& instruction, llvm::ArrayRef<llvm::Value*> operands);
 

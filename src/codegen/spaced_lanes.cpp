@@ -53,10 +53,12 @@ void store_compressed(llvm::IRBuilderBase& b, llvm::Value* items, llvm::Value* f
                       first, unaligned, first_lanes(b, count_lanes(b, mask), lanes_in(type)));
 }
 
+llvm::Value* mask_bits(llvm::IRBuilderBase& b, llvm::Value* mask) {
+  return b.CreateZExt(b.CreateBitCast(mask, b.getIntNTy(lanes_in(mask->getType()))), b.getInt64Ty());
+}
+
 llvm::Value* count_lanes(llvm::IRBuilderBase& b, llvm::Value* mask) {
-  return b.CreateUnaryIntrinsic(
-      llvm::Intrinsic::ctpop,
-      b.CreateZExt(b.CreateBitCast(mask, b.getIntNTy(lanes_in(mask->getType()))), b.getInt64Ty()));
+  return b.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, mask_bits(b, mask));
 }
 
 llvm::Value* first_lanes(llvm::IRBuilderBase& b, llvm::Value* count, unsigned lanes) {

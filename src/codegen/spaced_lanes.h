@@ -17,6 +17,9 @@ void store_reversed(llvm::IRBuilderBase& builder, llvm::Value* items, llvm::Valu
 /// Stores the lanes of the mask one after the other.
 void store_compressed(llvm::IRBuilderBase& builder, llvm::Value* items, llvm::Value* first, llvm::Value* mask);
 
+/// An i64 with a bit for each lane.
+llvm::Value* mask_bits(llvm::IRBuilderBase& builder, llvm::Value* mask);
+
 /// How many lanes of the mask are set, as an i64.
 llvm::Value* count_lanes(llvm::IRBuilderBase& builder, llvm::Value* mask);
 

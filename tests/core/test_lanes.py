@@ -1,12 +1,17 @@
 """The kinds of loop that need more than plain lanes. Each must be vectorised in its way, and agree with CPython."""
 
+import ctypes
+import mmap
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from agreement import agree, define
 
-from jitney import _core
+from jitney import _core, njit
 
 RNG = np.random.default_rng(0)
 HAS_MASKS = _core.insight.machine()[1] == 64
@@ -110,3 +115,34 @@ def test_magnitudes_near_their_limit(test):
     edges = [2, -2j, 0, 1e200, 1e-200j, complex(np.inf, np.nan), np.nan]
     body = f"r = np.zeros(len(x), np.bool_)\nfor i in range(len(x)): r[i] = {test}\nreturn r"
     compiled_ir(body, (np.r_[on_circle * RNG.uniform(0.5, 2, 200), edges, on_circle], 0))
+
+
+def test_lanes_without_mask_registers():
+    if not HAS_MASKS:
+        pytest.skip("this processor is such a one")
+    settings = {"JITNEY_CPU_NAME": "x86-64-v3", "JITNEY_CPU_FEATURES": "+avx2"}
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", __file__],
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16])
+def test_narrow_items_under_a_mask_stay_inside_their_page(dtype):
+    def shift_where(x, wanted):
+        out = np.zeros(len(wanted), x.dtype)
+        for i in range(len(wanted)):
+            if i < len(x) and wanted[i]:
+                out[i] = x[i] >> 1
+        return out
+
+    memory = np.frombuffer(mmap.mmap(-1, 3 * mmap.PAGESIZE), np.uint8)
+    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory[2 * mmap.PAGESIZE :].ctypes.data), mmap.PAGESIZE, 0) == 0
+    x = memory[6 : 2 * mmap.PAGESIZE].view(dtype)
+    x[:] = RNG.integers(0, 200, len(x))
+    wanted = RNG.random(len(x) + 200) < 0.5
+    np.testing.assert_array_equal(njit(shift_where)(x, wanted), shift_where(x, wanted))

@@ -154,7 +154,10 @@ Value Widener::access_lanes(const Access& access, const Lanes& address, Value ma
   report.has_strided_access |= !is_packed && address.step;
   report.walks_several_rows |= address.step && step == 0 && weight_ > 1;
   report.shuns_masks |= can_shuffle && mask == tail_;
-  if (size < 4 && !(is_packed && is_cheap) && !goes_one_by_one) charge(0, 20.0 * choices_.lanes);
+  if (size < 4 && spacing == 1 && !is_cheap && loops_.loops()[loop_].innermost)
+    charge(0, access.is_store ? 2.0 * choices_.lanes : 0);
+  else if (size < 4 && !(is_packed && is_cheap) && !goes_one_by_one)
+    charge(0, 20.0 * choices_.lanes);
   report.widest_item = std::max(report.widest_item, byte_size(access.rep));
   Instruction twin{.op = is_packed ? Op::load_lanes : Op::gather,
                    .operands = {is_packed ? address.value : spread(address), access.owner, mask},

@@ -36,11 +36,18 @@ public:
   std::optional<Candidate> examine(const Access& access) {
     std::optional<Candidate> found = take_apart(access);
     if (!found) return std::nullopt;
-    const uint32_t parent = loops_.loops()[loop_].parent;
-    if (parent != no_node && loops_.counted(parent) && fits(*found, parent)) {
-      found->readings = loops_.counted(parent)->count;
-      return found;
+    std::optional<Candidate> outermost;
+    for (uint32_t outer = loops_.loops()[loop_].parent; outer != no_node && loops_.counted(outer);
+         outer = loops_.loops()[outer].parent) {
+      const bool moves_column =
+          !function_.is_constant(found->column) && loops_.forest.loop_of(function_.block_of(found->column)) == outer;
+      if (!found->readings && moves_column) continue;
+      if (!found->readings) found->readings = loops_.counted(outer)->count;
+      if (loops_.is_defined_in(found->readings, outer) || !fits(*found, outer)) break;
+      outermost = found;
     }
+    if (outermost) return outermost;
+    found->readings = {};
     // An inner loop that does not move the load reads it again too.
     for (uint32_t inner = loops_.forest.loop_of(access.instruction->block); inner != loop_;
          inner = loops_.loops()[inner].parent)
@@ -129,8 +136,8 @@ bool share_a_copy(const Candidate& a, const Candidate& b) {
 
 Packing::Packing(Function& function, const LoopAnalysis& loops, FunctionRef<const Ranges&()> ranges, uint32_t loop)
     : function_(function) {
-  // A fallback runs because a copy was not made.
-  if (function.is_fallback) return;
+  // A fallback runs because a copy was not made. A loop that ends early may read far less than would be copied.
+  if (function.is_fallback || !loops.has_one_exit(loop)) return;
   Finder finder(function, loops, ranges, loop);
   std::vector<Candidate> candidates;
   loops.for_each_instruction(loop, [&](const Instruction& instruction) {

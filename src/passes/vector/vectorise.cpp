@@ -33,6 +33,7 @@ struct Twin {
   double gain;
   /// What the twin of a loop around it must gain to take its place; 0 if none is worth trying.
   double gain_to_beat;
+  bool splits_sum;
   bool minds_edges;
   bool has_ordered_sum;
   unsigned lanes;
@@ -95,7 +96,9 @@ private:
     auto is_final = [&](const Twin& twin) { return nest.size() == 1 || twin.gain_to_beat == 0; };
     std::optional<Twin> inner = attempt(innermost, false, is_final);
     if (inner && is_final(*inner)) return inner;
-    auto is_better = [&](const Twin& twin) { return !inner || twin.gain > inner->gain_to_beat; };
+    auto is_better = [&](const Twin& twin) {
+      return !inner || (twin.gain > inner->gain_to_beat && !(inner->splits_sum && twin.splits_sum));
+    };
     for (uint32_t loop : std::span(nest).subspan(1)) {
       tried_.insert(loop);
       const std::optional<Twin> outer =
@@ -261,6 +264,14 @@ private:
     else
       builder.terminate(Op::branch, {can_run}, {{widener.entry}, original}, choices.packed.empty() ? 0 : likely);
     const double gain = report.scalar_cost * choices.lanes / report.vector_cost;
+    // With fastmath a sum may be split among lanes, but then ends by adding them up, which a loop around it need not.
+    const bool splits_sum = std::ranges::any_of(recurrences, [](const Recurrence& each) {
+      return each.kind == Recurrence::Kind::reduction && (each.link->flags & allow_contraction);
+    });
+    const double gain_to_beat = report.has_ordered_sum || report.ends_early ? 1
+                                : splits_sum                                ? gain / 2
+                                : report.has_strided_access                 ? gain
+                                                                            : 0;
     const bool may_be_needed = report.can_bail_out || !choices.packed.empty();
     return Twin{.loop = loop,
                 .entry = builder.block(),
@@ -269,9 +280,8 @@ private:
                 .is_complete = choices.tail != Tail::left_over,
                 .is_rarely_needed = function_.is_constant(harmless) && !report.ends_early && may_be_needed,
                 .gain = gain,
-                .gain_to_beat = report.has_ordered_sum || report.ends_early ? 1
-                                : report.has_strided_access                 ? gain
-                                                                            : 0,
+                .gain_to_beat = gain_to_beat,
+                .splits_sum = splits_sum,
                 .minds_edges = report.minds_edges,
                 .has_ordered_sum = report.has_ordered_sum,
                 .lanes = choices.lanes,

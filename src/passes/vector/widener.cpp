@@ -319,6 +319,7 @@ void Widener::widen_divergent_loop(uint32_t loop, const Arrival& entering) {
   std::copy(parameters.end() - std::ssize(extra), parameters.end(), extra.begin());
   for (size_t k = 1 + exits.size(); auto& [id, value] : captured_) value = extra[k++];
 
+  const double cost_before = report.vector_cost;
   const Value occupied_outside = std::exchange(occupied_, Value{});
   predicate_ = extra[0];
   for (Value variable : function().blocks[about.header].parameters) define(variable, lanes_of(variable));
@@ -350,6 +351,8 @@ void Widener::widen_divergent_loop(uint32_t loop, const Arrival& entering) {
   terminate(Op::branch, {vector_op(Op::any_lane, {again.predicate}, Rep::i1)},
             {{header, std::move(arguments)}, {after}});
   charge(1, 3);
+  // Without mask registers, each choice takes several instructions, and idle lanes are then not made up for.
+  if (!machine_.has_masks) report.vector_cost += 0.5 * (report.vector_cost - cost_before);
   move_to(after);
   occupied_ = occupied_outside;
   arrivals_ = std::move(waiting);
