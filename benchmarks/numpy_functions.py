@@ -54,38 +54,32 @@ def seconds(*timers):
     return [min(column) for column in zip(*rounds, strict=True)]
 
 
-class NumbaTimes:
-    """Numba's times. It takes about a second to compile each expression, so they can be kept in a file."""
+def compare(title, case, sizes, numba_ratios):
+    """Yields the ratio to the better peer, and a line of the report, for each size that NumPy accepts.
 
-    def __init__(self, path):
-        self.path = path
-        self.known = json.loads(path.read_text()) if path and path.exists() else {}
-
-    def seconds(self, title, case, sizes):
-        missing = [size for size in sizes if f"{size} {title}" not in self.known]
-        if missing:
+    `numba_ratios` has Numba's time over NumPy's, which depends less on the moment than a time does. It gets the ones
+    that it lacks. With None, Numba is left out.
+    """
+    function, mutates = case.function(), case.row.mutates
+    compiled, peer = jitney.njit(function), None
+    for size in sizes:
+        args, key = case.sized_arguments(size), f"{size} {title}"
+        timers = [peer_timer(function, args, mutates)]
+        if not timers[0]:
+            continue
+        timers.append(timer(compiled, args, mutates))
+        if numba_ratios is not None and key not in numba_ratios:
             import numba
 
-            compiled = numba.njit(case.function())
-            for size in missing:
-                batch = peer_timer(compiled, case.sized_arguments(size), case.row.mutates)
-                self.known[f"{size} {title}"] = seconds(batch)[0]
-            if self.path:
-                self.path.write_text(json.dumps(self.known, indent=0))
-        return [self.known[f"{size} {title}"] for size in sizes]
-
-
-def compare(title, case, sizes, numba_times):
-    """Yields the ratio to the better peer, and a line of the report, for each size that NumPy accepts."""
-    function, mutates = case.function(), case.row.mutates
-    compiled = jitney.njit(function)
-    for size, numba_time in zip(sizes, numba_times, strict=True):
-        args = case.sized_arguments(size)
-        if numpy_timer := peer_timer(function, args, mutates):
-            times = *seconds(timer(compiled, args, mutates), numpy_timer), numba_time
-            ratio = times[0] / min(times[1:])
-            columns = " ".join(f"{each * 1e6:11.2f}" if each < math.inf else f"{'-':>11}" for each in times)
-            yield ratio, f"{min(size, case.row.largest):9} {columns} {ratio:6.2f}  {title}"
+            peer = peer or numba.njit(function)
+            timers.append(peer_timer(peer, args, mutates))
+        numpy_time, own_time, *measured = seconds(*timers)
+        if measured:
+            numba_ratios[key] = measured[0] / numpy_time
+        times = own_time, numpy_time, numpy_time * numba_ratios[key] if numba_ratios else math.inf
+        ratio = own_time / min(times[1:])
+        columns = " ".join(f"{each * 1e6:11.2f}" if each < math.inf else f"{'-':>11}" for each in times)
+        yield ratio, f"{min(size, case.row.largest):9} {columns} {ratio:6.2f}  {title}"
 
 
 def main():
@@ -94,24 +88,28 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[10, 1_000_000], help="numbers of elements")
     peers = parser.add_mutually_exclusive_group()
     peers.add_argument("--no-numba", action="store_true", help="compare with NumPy alone")
-    peers.add_argument("--numba-times", type=Path, metavar="FILE", help="reuse Numba's times here, and add new ones")
+    peers.add_argument(
+        "--numba-times", type=Path, metavar="FILE", help="keep Numba's times here, as it compiles slowly"
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    numba = NumbaTimes(options.numba_times)
+    kept = options.numba_times
+    numba_ratios = None if options.no_numba else json.loads(kept.read_text()) if kept and kept.exists() else {}
 
     header = f"{'elements':>9} {'Jitney µs':>11} {'NumPy µs':>11} {'Numba µs':>11} {'ratio':>6}  expression"
     print(header)
     slow = []
     for name, topic in topics().items():
         for case in cases(topic):
-            title, sizes = f"{name}: {case.text}", options.sizes
+            title = f"{name}: {case.text}"
             if not any(text in title for text in options.filters or [""]):
                 continue
-            numba_times = [math.inf] * len(sizes) if options.no_numba else numba.seconds(title, case, sizes)
-            for ratio, line in compare(title, case, sizes, numba_times):
+            for ratio, line in compare(title, case, options.sizes, numba_ratios):
                 print(line, flush=True)
                 if ratio > ALLOWED_RATIO:
                     slow.append(line)
+            if kept:
+                kept.write_text(json.dumps(numba_ratios, indent=0))
     print(f"\nMore than {ALLOWED_RATIO}x slower than the better peer: {len(slow)}")
     if slow:
         print(header, *slow, sep="\n")

@@ -159,8 +159,3 @@ def test_another_library_s_ufuncs():
     agree(define("lambda a: special.beta.reduce(a, 1)", special=special), (grid,))
     with special.errstate(all="raise"), pytest.raises(special.SpecialFunctionError):
         jitney.njit(lambda x: special.gammaln(x))(0.0)
-
-
-def test_errstate_refuses_to_raise():
-    with pytest.raises(jitney.TypingError, match="'ignore' and 'warn'"):
-        jitney.njit(define("def f(a):\n with np.errstate(divide='raise'): return 1 / a"))(FLOATS)

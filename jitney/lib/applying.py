@@ -29,8 +29,9 @@ def _piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> A
 
 @implements(np.fromfunction)
 def _fromfunction(function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
-    grids = np.indices(shape, dtype)
-    return function(*tabulate(grids.ndim - 1, lambda k: grids[k]), **kwargs)
+    lines = np.indices(shape, dtype, sparse=True)
+    # As expressions, the grids need no memory unless the function does more than compute with them.
+    return function(*tabulate(len(lines), lambda k: np.positive(np.broadcast_to(lines[k], shape))), **kwargs)
 
 
 @implements(np.apply_along_axis)

@@ -79,12 +79,10 @@ def _tally_evenly(items: Any, edges: Any, amounts: Any, counts: Any) -> None:
     for k in range(len(items)):
         item = edges.dtype.type(items[k])
         if low <= item <= high:
-            place: Any = min(max(np.intp((np.float64(item) - low) * scale), 0), last)
+            place: Any = np.uintp(min(max(np.intp((np.float64(item) - low) * scale), 0), last))
             # The estimate is rounded otherwise than the edges are.
-            while item < edges[place]:
-                place -= 1
-            while place < last and item >= edges[place + 1]:
-                place += 1
+            if (item < edges[place]) | (item >= edges[place + 1]):
+                place = np.uintp(np.searchsorted(edges[:-1], item, "right") - 1)
             counts[place] += 1 if amounts is None else amounts[k]
 
 

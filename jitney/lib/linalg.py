@@ -152,9 +152,7 @@ def _cond(x: Any, p: Any = None) -> Any:
         s = np.linalg.svdvals(x)
         ratio = np.asarray(np.divide(s[..., -1], s[..., 0]) if p == -2 else np.divide(s[..., 0], s[..., -1]))
     else:
-        is_singular = np.asarray(np.linalg.slogdet(x)[0] == 0)
-        inverse = np.linalg.inv(np.where(is_singular[..., None, None], np.eye(x.shape[-1], dtype=x.dtype), x))
-        ratio = np.where(is_singular, np.nan, np.multiply(_matrix_norm(x, p), _matrix_norm(inverse, p)))
+        ratio = np.asarray(np.multiply(_matrix_norm(x, p), _matrix_norm(x._inverse_or_nan(), p)))
         if not CONDITION_IS_REAL:
             ratio = ratio.astype(x.dtype)
     return np.where(np.isnan(ratio) & ~np.any(np.isnan(x), axis=(-2, -1)), np.inf, ratio)[()]

@@ -218,7 +218,11 @@ def _polyint(c: Any, m: int = 1, k: Any = (), lbnd: Any = 0, scl: Any = 1, axis:
             integral[0] = c[0] * 0
             for power in range(len(c)):
                 integral[power + 1] = np.divide(c[power], power + 1)
-            integral[:1] -= _evaluate(integral[::-1], lbnd)
+            # At 0 the value is the first coefficient, unless another one makes it NaN.
+            if lbnd != 0 or not np.all(np.isfinite(integral)):
+                integral[:1] -= _evaluate(integral[::-1], lbnd)
+            else:
+                integral[:1] = 0
             c = integral
         if step < len(constants):
             c[:1] += constants[step]

@@ -95,6 +95,8 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, perio
         return np.interp(np.asarray(x, np.float64) % turn, knots, values[order])
     real = np.interp(x, xp, values.real, None if left is None else left.real, None if right is None else right.real)
     imag = np.interp(x, xp, values.imag, None if left is None else left.imag, None if right is None else right.imag)
+    if len(values) > 1:
+        imag = np.where(np.isnan(x), 0.0, imag)[()]
     result = np.empty(np.shape(real), np.complex128)
     result.real[...], result.imag[...] = real, imag
     return result if result.ndim else result[()]

@@ -3,6 +3,7 @@
 #include "frontend/arrays/buffers.h"
 #include "frontend/compiler.h"
 #include "frontend/limits.h"
+#include "frontend/ufuncs/error_state.h"
 #include "ir/analysis.h"
 #include "support/hash.h"
 #include "support/stack.h"
@@ -192,6 +193,7 @@ void Emitter::note_write(const ir::Instruction& instruction) {
 
 void Emitter::appended(ir::Instruction& instruction) {
   if (compiler.marks_lines && instruction.site == ir::no_site) instruction.site = add_site({});
+  refuse_if_unwatched(*this, instruction);
   if (instruction.effects() & ir::writes) note_write(instruction);
   if ((instruction.effects() & ir::raises) && context.handler &&
       !compiler.module().sites->sites[instruction.site].failure.is_limit && is_reachable()) {

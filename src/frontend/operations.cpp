@@ -6,6 +6,7 @@
 #include "frontend/library.h"
 #include "frontend/numbers/arithmetic.h"
 #include "frontend/strings/string.h"
+#include "frontend/ufuncs/error_state.h"
 #include "support/text.h"
 
 namespace jitney::frontend {
@@ -165,7 +166,8 @@ Value binary(Emitter& e, BinaryOperator op, const Value& left_value, const Value
   const Value right = is_template ? right_value : operand_of(e, right_value);
   const OperatorNames& names = names_of(op);
   Value result;
-  if (is_number(left.type) && is_number(right.type)) result = scalar_binary(e, op, left, right);
+  if (is_number(left.type) && is_number(right.type))
+    result = (raises_float_errors(e) ? watched_scalar_binary : scalar_binary)(e, op, left, right);
   if (!result && !is_number(left.type)) result = try_method(e, left, special("", names.stem), {{right}});
   if (!result) result = try_method(e, right, special("r", names.stem), {{left}});
   if (!result) result = operator_overload(e, names.stem, {left, right});

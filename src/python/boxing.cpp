@@ -126,7 +126,10 @@ nb::object box(const Type& type, const uint64_t* slots) {
   case Kind::complex:
     return own(PyComplex_FromDoubles(real_in(slots[0], type->leaves[0]), real_in(slots[1], type->leaves[0])));
   case Kind::tuple:
-    return type->object ? handle_of(type->object).attr("_make")(box_items(*type, slots)) : box_items(*type, slots);
+    if (!type->object) return box_items(*type, slots);
+    // As a named tuple's `_make` does, without running Python code.
+    return own(PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(handle_of(type->object).ptr()),
+                                   nb::make_tuple(box_items(*type, slots)).ptr(), nullptr));
   case Kind::optional: return slots[0] & 1 ? box(type->items[0], slots + 1) : nb::none();
   case Kind::array: return box_array(*type, slots);
   case Kind::range:

@@ -12,28 +12,41 @@
 namespace jitney::runtime {
 namespace {
 
-/// The usual range of a function's first argument.
 struct Range {
-  const char* name;
   double low = -DBL_MAX;
   double high = DBL_MAX;
 };
 
+constexpr double infinity = __builtin_inf();
 constexpr double below_one = 1 - (DBL_EPSILON / 2);
 
+/// The ranges are those of the first argument.
+struct Function {
+  const char* name;
+  Range usual;
+  /// Outside it, the result is NaN.
+  Range domain{-infinity, infinity};
+};
+
 // clang-format off
-constexpr Range ranges[] = {
-    {"acos", -1, 1}, {"asin", -1, 1}, {"atan"}, {"atan2"}, {"cos"}, {"sin"}, {"tan"},
-    {"acosh", 1}, {"asinh"}, {"atanh", -below_one, below_one}, {"cosh", -700, 700}, {"sinh", -700, 700}, {"tanh"},
-    {"exp", -700, 700}, {"exp2", -1000, 1000}, {"expm1", -700, 700}, {"cbrt"}, {"pow", DBL_MIN},
-    {"log", DBL_MIN}, {"log10", DBL_MIN}, {"log2", DBL_MIN}, {"log1p", -below_one},
+constexpr Function functions[] = {
+    {"atan"}, {"atan2"}, {"cos"}, {"sin"}, {"tan"}, {"asinh"}, {"tanh"}, {"cbrt"}, {"pow", {DBL_MIN}},
+    {"cosh", {-700, 700}}, {"sinh", {-700, 700}}, {"exp", {-700, 700}}, {"exp2", {-1000, 1000}}, {"expm1", {-700, 700}},
+    {"acos", {-1, 1}, {-1, 1}}, {"asin", {-1, 1}, {-1, 1}},
+    {"acosh", {1}, {1, infinity}}, {"atanh", {-below_one, below_one}, {-1, 1}},
+    {"log", {DBL_MIN}, {0, infinity}}, {"log10", {DBL_MIN}, {0, infinity}}, {"log2", {DBL_MIN}, {0, infinity}},
+    {"log1p", {-below_one}, {-1, infinity}},
 };
 // clang-format on
 
-constexpr size_t count = sizeof(ranges) / sizeof(Range);
+constexpr size_t count = sizeof(functions) / sizeof(Function);
 
-[[gnu::noinline]] __m512d lane_by_lane(const GuardedMath& math, __mmask8 is_usual, __m512d x, __m512d y) {
-  const __m512d general = math.general(x, y);
+[[gnu::noinline]] __m512d lane_by_lane(const GuardedMath& math, Range domain, __mmask8 is_usual, __m512d x, __m512d y) {
+  const __mmask8 is_outside = _mm512_cmp_pd_mask(x, _mm512_set1_pd(domain.low), _CMP_LT_OQ) |
+                              _mm512_cmp_pd_mask(x, _mm512_set1_pd(domain.high), _CMP_GT_OQ);
+  const __m512d nan = _mm512_set1_pd(__builtin_nan(""));
+  const __m512d general =
+      (is_usual | is_outside) == 0xFF ? nan : _mm512_mask_mov_pd(math.general(x, y), is_outside, nan);
   if (is_usual == 0) return general;
   // The other lanes repeat a usual argument.
   const __m512d usual = _mm512_broadcastsd_pd(_mm512_castpd512_pd128(_mm512_maskz_compress_pd(is_usual, x)));
@@ -43,12 +56,13 @@ constexpr size_t count = sizeof(ranges) / sizeof(Range);
 template <size_t k>
 struct Guarded {
   static __m512d call(__m512d x, __m512d y) {
-    const __mmask8 is_high_enough = _mm512_cmp_pd_mask(x, _mm512_set1_pd(ranges[k].low), _CMP_GE_OQ);
-    const __mmask8 is_usual = _mm512_mask_cmp_pd_mask(is_high_enough, x, _mm512_set1_pd(ranges[k].high), _CMP_LE_OQ);
-    return is_usual == 0xFF ? math.fast(x, y) : lane_by_lane(math, is_usual, x, y);
+    const __mmask8 is_high_enough = _mm512_cmp_pd_mask(x, _mm512_set1_pd(functions[k].usual.low), _CMP_GE_OQ);
+    const __mmask8 is_usual =
+        _mm512_mask_cmp_pd_mask(is_high_enough, x, _mm512_set1_pd(functions[k].usual.high), _CMP_LE_OQ);
+    return is_usual == 0xFF ? math.fast(x, y) : lane_by_lane(math, functions[k].domain, is_usual, x, y);
   }
 
-  static inline constinit GuardedMath math{ranges[k].name, call};
+  static inline constinit GuardedMath math{functions[k].name, call};
 };
 
 template <size_t... k>

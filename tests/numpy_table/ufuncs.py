@@ -58,8 +58,9 @@ ROWS = [
     row(
         "np.errstate",
         "with np.errstate(divide='ignore'): return 1 / a",
+        "with np.errstate(all='raise'): return 1 / a",
         a=array("f"),
-        note="Only `'ignore'` and `'warn'`; compiled code gives no floating-point warnings.",
+        note="See [floating-point errors](ufuncs.md#floating-point-errors).",
     ),
     row(
         "np.add", "np.add(a, x)", "np.add(x, y)", "np.add(a, 1, dtype=np.float32)", a=array(ALL), x=scalar(), y=scalar()

@@ -69,8 +69,9 @@ Value arange(Emitter& e, Args args) {
   const Value delta = item_binary(e, BinaryOperator::subtract, second, first);
   if (!delta) return {};
   return map(e, dtype, {as_extent(e, length)}, {}, [=](Emitter& e, Indexes indexes) {
-    return item_binary(e, BinaryOperator::add, first,
-                       item_binary(e, BinaryOperator::multiply, cast_number(e, int_value(indexes[0]), dtype), delta));
+    return item_binary(
+        e, BinaryOperator::add, first,
+        item_binary(e, BinaryOperator::multiply, cast_number(e, {types::int64(), {indexes[0]}}, dtype), delta));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "frontend/conversion.h"
 #include "frontend/limits.h"
+#include "frontend/ufuncs/error_state.h"
 #include "ir/analysis.h"
 #include "support/stack.h"
 
@@ -121,7 +122,7 @@ Value map(Emitter& e, const Type& dtype, const Shape& shape, std::span<const Rea
       expression->sources.push_back(std::move(source));
     }
   }
-  if (is_too_long(*expression) || e.lessons.no_shortcut.contains(expression->key)) {
+  if (is_too_long(*expression) || e.lessons.no_shortcut.contains(expression->key) || raises_float_errors(e)) {
     // The keys of this instruction's other expressions must not depend on whether this one is built.
     const ContextScope scope(e);
     e.context.key = expression->key;

@@ -297,6 +297,9 @@ const LibraryPart decompositions([](Library& library) {
                   cat(args[0].type->rank, "-dimensional array given. Array must be at least two-dimensional"));
     });
   };
+  // For jitney.lib: NaN in place of each inverse that does not exist.
+  library.add("ndarray._inverse_or_nan", "self",
+              [](Emitter& e, Args args) { return square_function(e, args[0], "inv", nullptr); });
   add("solve", "a, b", solve);
   add("inv", "a", inv);
   add("det", "a", det);

@@ -21,6 +21,17 @@ Value counted(Emitter& e, const Value& count, ir::Value condition) {
   return counter(e.add(count.leaf(), e.convert(Op::zext, condition, ir::Rep::i64)));
 }
 
+/// A flag that is an integer as wide as the items' parts. As a vector it needs no mask register, whose updates are
+/// slow.
+Value wide_flag(Emitter& e, const Type& dtype, ir::Value condition) {
+  const ir::Rep rep = ir::integer_rep(bit_width(dtype->leaves[0]));
+  return {types::integer(bit_width(rep), true), {e.convert(Op::sext, condition, rep)}};
+}
+
+Value raised_if(Emitter& e, const Value& wide, ir::Value condition) {
+  return {wide.type, {e.either(wide.leaf(), e.convert(Op::sext, condition, e.rep(wide.leaf())))}};
+}
+
 /// The item as a `dtype`, or `neutral` if it is left out.
 Value included(Emitter& e, const Item& item, const Type& dtype, const Value& neutral) {
   return select_value(e, item.is_included, cast_number(e, cast_number(e, item.value, dtype), neutral.type), neutral);
@@ -163,20 +174,20 @@ Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& i
     };
     fold.in_memory = std::make_shared<const Fold>(std::move(keeping_nan));
   }
-  if (tracks_nan) fold.start.push_back(flag(is_nan(e, fold.start[0])));
-  if (may_find_none) fold.start.push_back(flag(e.i1(false)));
+  if (tracks_nan) fold.start.push_back(wide_flag(e, dtype, is_nan(e, fold.start[0])));
+  if (may_find_none) fold.start.push_back(wide_flag(e, dtype, e.i1(false)));
   fold.step = [=](Emitter& e, Accumulators state, const Item& item) {
     const Value value = included(e, item, dtype, neutral);
     state[0] = more_extreme(e, extreme, state[0], value);
-    if (tracks_nan) state[1] = flag(e.either(state[1].leaf(), is_nan(e, value)));
-    if (may_find_none) state.back() = flag(e.either(state.back().leaf(), item.is_included));
+    if (tracks_nan) state[1] = raised_if(e, state[1], is_nan(e, value));
+    if (may_find_none) state.back() = raised_if(e, state.back(), item.is_included);
     return state;
   };
   if (fold.start.size() > 1)
     fold.finish = [=](Emitter& e, const Accumulators& state, ir::Value) {
       return nan_if(e,
-                    e.either(tracks_nan ? state[1].leaf() : e.i1(false),
-                             may_find_none ? e.negate(state.back().leaf()) : e.i1(false)),
+                    e.either(tracks_nan ? truth(e, state[1]) : e.i1(false),
+                             may_find_none ? e.negate(truth(e, state.back())) : e.i1(false)),
                     state[0]);
     };
   return fold;

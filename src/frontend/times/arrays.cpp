@@ -28,11 +28,24 @@ ir::Value size_of_result(Emitter& e, const Value& value) {
   return size_of(e, value.is(Kind::array) ? Array(value).shape : Shape{});
 }
 
+/// The arguments are a, axis, dtype, out, keepdims, initial and where. The plain case is two reductions of integers,
+/// which vectorise.
+Value total(Emitter& e, Args args) {
+  const Type& dtype = item_type(args[0]);
+  if (args[2].is_given() || args[3].is_given() || args[5] || args[6] || dtype->family != &timedelta_family())
+    return reduce_with(e, "add", by_name(args[0], args.subspan(1), {"dtype", "out", "keepdims", "initial", "where"}));
+  const std::vector<Value> options{args[1], args[4]};
+  const Value sum = call_library(e, "numpy.sum", by_name(counts_of(e, args[0]), options, {"keepdims"}));
+  const Value nats =
+      call_library(e, "numpy.count_nonzero", by_name(apply_ufunc(e, "isnat", {args[0]}), options, {"keepdims"}));
+  return select_items(e, dtype, nats, {dtype, {e.i64(not_a_time)}}, sum);
+}
+
 Value mean(Emitter& e, Args args) {
-  const Value total = reduce_with(e, "add", by_name(args[0], args.subspan(1), {"dtype", "out", "keepdims", "where"}));
+  const Value sum = total(e, std::vector<Value>{args[0], args[1], args[2], args[3], args[4], {}, {}});
   if (args[5]) e.refuse("the mean of timedeltas takes no where= in compiled code");
-  const ir::Value count = e.emit(ir::Op::udiv, {size_of_result(e, args[0]), e.max(size_of_result(e, total), e.i64(1))});
-  return apply_ufunc(e, "divide", {total, int_value(count)}, args[3]);
+  const ir::Value count = e.emit(ir::Op::udiv, {size_of_result(e, args[0]), e.max(size_of_result(e, sum), e.i64(1))});
+  return apply_ufunc(e, "divide", {sum, int_value(count)}, args[3]);
 }
 
 /// The arguments are a, axis, out, keepdims, initial and where. NaT is the lowest count, and becomes the highest when
@@ -88,10 +101,10 @@ const LibraryPart time_arrays([](Library& library) {
   auto add = [&](std::initializer_list<const char*> names, const char* parameters, const Implementation& emit) {
     for (const char* name : names)
       library.add(name, parameters, [emit](Emitter& e, Args args) {
-        if (!is_time(args[0].is(Kind::array) ? item_type(args[0]) : args[0].type)) return Value{};
-        std::vector<Value> converted(args.begin(), args.end());
-        converted[0] = to_array(e, args[0]);
-        return emit(e, converted);
+        if (!is_time(item_type(args[0]))) return Value{};
+        std::vector<Value> given(args.begin(), args.end());
+        given[0] = to_array(e, given[0]);
+        return emit(e, given);
       });
   };
   auto by = [](const char* ufunc) { return [ufunc](Emitter& e, Args args) { return extreme(e, args, ufunc); }; };
@@ -103,17 +116,15 @@ const LibraryPart time_arrays([](Library& library) {
   add({"numpy.nanmax"}, of_extremes, by("fmax"));
   add({"numpy.argmin", "ndarray.argmin"}, of_positions, [](Emitter& e, Args args) { return position(e, args, false); });
   add({"numpy.argmax", "ndarray.argmax"}, of_positions, [](Emitter& e, Args args) { return position(e, args, true); });
-  add({"numpy.sum", "ndarray.sum"}, "a, axis=, dtype=, out=, keepdims=, initial=, where=", [](Emitter& e, Args args) {
-    return reduce_with(e, "add", by_name(args[0], args.subspan(1), {"dtype", "out", "keepdims", "initial", "where"}));
-  });
-  add({"numpy.mean", "ndarray.mean"}, "a, axis=, dtype=, out=, keepdims=, *, where=", mean);
-  add({"numpy.cumsum", "ndarray.cumsum"}, "a, axis=, dtype=, out=", running_total);
+  add({"numpy.sum", "ndarray.sum"}, "a, axis=, dtype=, out=, keepdims=, initial=, where=", total);
   for (const char* name : {"all", "any"})
     add({cat("numpy.", name).c_str(), cat("ndarray.", name).c_str()},
         "a, axis=, out=, keepdims=, *, where=", [name](Emitter& e, Args args) {
           return call_library(e, cat("numpy.", name),
                               by_name(counts_of(e, args[0]), args.subspan(1), {"out", "keepdims", "where"}));
         });
+  add({"numpy.mean", "ndarray.mean"}, "a, axis=, dtype=, out=, keepdims=, *, where=", mean);
+  add({"numpy.cumsum", "ndarray.cumsum"}, "a, axis=, dtype=, out=", running_total);
   add({"numpy.ptp"}, "a, axis=, out=, keepdims=", spread);
   library.add("numpy.arange", "start=, stop=, step=, dtype=", arange);
 });

@@ -4,6 +4,7 @@
 #include "frontend/displays.h"
 #include "frontend/numbers/arithmetic.h"
 #include "frontend/times/time.h"
+#include "frontend/ufuncs/error_state.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
@@ -133,6 +134,11 @@ Value as_ufunc_operand(Emitter& e, const Value& given) {
   return is_number(item_type(value)) || is_time(item_type(value)) ? value : Value{};
 }
 
+Value fit_operand(Emitter& e, const Value& operand, const Type& to) {
+  if (is_python_int(operand) && is_number(to)) return fit_number(e, operand, to);
+  return operand.is(Kind::array) ? operand : cast_number(e, operand, to);
+}
+
 Value cast_operand(Emitter& e, const Value& operand, const Type& to) {
   if (item_type(operand) == to) return operand;
   return elementwise(e, to, {&operand, 1}, [to](Emitter& e, Args items) { return cast_number(e, items[0], to); });
@@ -181,14 +187,17 @@ Value call_ufunc(Emitter& e, const Ufunc& ufunc, std::vector<Value> operands, Uf
   }
   const Value where = as_mask(e, options.where);
   const UfuncLoop loop = choose_loop(e, ufunc, operands, options);
-  for (size_t k = 0; k < operands.size(); ++k)
-    if (is_python_int(operands[k]) && is_number(loop.inputs[k]))
-      operands[k] = fit_number(e, operands[k], loop.inputs[k]);
-    else if (!operands[k].is(Kind::array))
-      operands[k] = cast_number(e, operands[k], loop.inputs[k]);
-  check_operands(e, loop, operands, where);
-
-  std::vector<Value> results = apply_loop(e, loop, operands, where);
+  std::optional<FloatWatch> watch;
+  std::vector<Value> results;
+  if (needs_watching(e, loop)) {
+    if (where || options.dtype.is_given())
+      e.refuse("inside numpy.errstate() with 'raise', a ufunc takes neither where= nor dtype= in compiled code");
+    results = watch.emplace(e).run(loop, std::move(operands));
+  } else {
+    for (size_t k = 0; k < operands.size(); ++k) operands[k] = fit_operand(e, operands[k], loop.inputs[k]);
+    check_operands(e, loop, operands, where);
+    results = apply_loop(e, loop, operands, where);
+  }
   for (size_t k = 0; k < results.size(); ++k) {
     Value& result = results[k];
     if (options.out[k].is_given()) {
@@ -199,6 +208,7 @@ Value call_ufunc(Emitter& e, const Ufunc& ufunc, std::vector<Value> operands, Uf
     if (result.is(Kind::array) && options.order.is_given())
       result = call_library(e, "numpy.asarray", {{result, none_value(), options.order}});
   }
+  if (watch) watch->raise_if_seen(loop);
   return results.size() == 1 ? results[0] : tuple_value(results);
 }
 

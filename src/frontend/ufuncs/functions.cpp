@@ -100,19 +100,6 @@ Value round(Emitter& e, Args args) {
   return args[2].is_given() ? apply_ufunc(e, "positive", {result}, args[2]) : result;
 }
 
-/// Compiled code neither warns nor raises on a floating-point error, so only the settings that go on are accepted.
-struct ErrorState final : Payload {
-  [[nodiscard]] const char* class_name() const override { return "errstate"; }
-};
-
-Value error_state(Emitter& e, Args args) {
-  for (const Value& action : args)
-    if (action.is_given() && !(action.is(Kind::text) && (action.type->text == "ignore" || action.type->text == "warn")))
-      e.refuse("numpy.errstate() takes only the constants 'ignore' and 'warn' in compiled code",
-               "Test the result with np.isfinite(), and raise.");
-  return make_transient<ErrorState>();
-}
-
 const LibraryPart functions([](Library& library) {
   library.add("numpy.where", "condition, x=, y=", where);
   library.add_keeping_optionals("numpy.clip", "a, a_min=, a_max=, out=, *, min=, max=", [](Emitter& e, Args args) {
@@ -150,10 +137,6 @@ const LibraryPart functions([](Library& library) {
     return bool_value(
         e.i1(name == "number" || name == "str" || name == "bytes" || name == "datetime64" || name == "timedelta64"));
   });
-
-  library.add("numpy.errstate", "*, all=, divide=, over=, under=, invalid=", error_state);
-  library.add("errstate.__enter__", "self", [](Emitter&, Args) { return none_value(); });
-  library.add_keeping_optionals("errstate.__exit__", "self, *exception", [](Emitter&, Args) { return none_value(); });
 });
 
 } // namespace

@@ -38,17 +38,19 @@ ir::Value lay_out_table(Emitter& e, const Shape& shape, std::span<const Array> a
 
 } // namespace
 
-void run_inner_loop(Emitter& e, const UfuncLoop& loop, const Shape& shape, std::span<const Array> arrays) {
+void run_inner_loop(Emitter& e, const UfuncLoop& loop, const Shape& shape, std::span<const Array> arrays,
+                    ir::Value flags) {
   std::vector<ir::Value> owners;
   for (const Array& array : arrays)
     if (!e.function().is_constant(array.owner)) owners.push_back(array.owner);
   const ir::Value ufunc = e.module_constant({std::make_shared<HostRef>(loop.ufunc), loop.ufunc.get()});
-  e.check_native(e.call_native("run_inner_loop", ir::Rep::i1,
-                               {ufunc, e.i64(loop.index), e.i64(std::ssize(shape)), lay_out_table(e, shape, arrays)},
+  std::vector arguments{ufunc, e.i64(loop.index), e.i64(std::ssize(shape)), lay_out_table(e, shape, arrays)};
+  if (flags) arguments.push_back(flags);
+  e.check_native(e.call_native(flags ? "watch_inner_loop" : "run_inner_loop", ir::Rep::i1, std::move(arguments),
                                ir::reads | ir::writes, owners));
 }
 
-std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args operands) {
+std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args operands, ir::Value flags) {
   std::vector<Array> arrays;
   Shape shape;
   bool in_fortran_order = true;
@@ -60,7 +62,7 @@ std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args opera
   for (const Type& dtype : loop.outputs)
     arrays.push_back(shape.empty() ? on_the_stack(e, dtype)
                                    : allocate_array(e, dtype, shape, in_fortran_order ? Layout::fortran : Layout::c));
-  run_inner_loop(e, loop, shape, arrays);
+  run_inner_loop(e, loop, shape, arrays, flags);
   std::vector<Value> results;
   for (const Array& array : std::span(arrays).subspan(operands.size()))
     results.push_back(shape.empty() ? array.load(e, {}) : array.value());

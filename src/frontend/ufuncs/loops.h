@@ -39,10 +39,12 @@ void find_time_kernel(UfuncLoop& loop);
 /// The same, if `vectorize` made the ufunc.
 void find_user_kernel(Emitter& e, const Ufunc& ufunc, UfuncLoop& loop);
 
-/// Runs the ufunc's own inner loop over the broadcast operands. Gives each output.
-std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args operands);
+/// Runs the ufunc's own inner loop over the broadcast operands. Gives each output. `flags` is the address of an
+/// i64 that gets the floating-point errors, if they are wanted.
+std::vector<Value> call_inner_loop(Emitter& e, const UfuncLoop& loop, Args operands, ir::Value flags = {});
 /// The same on the inputs and then the outputs, which broadcast to the shape. It takes the items in rising order.
-void run_inner_loop(Emitter& e, const UfuncLoop& loop, const Shape& shape, std::span<const Array> arrays);
+void run_inner_loop(Emitter& e, const UfuncLoop& loop, const Shape& shape, std::span<const Array> arrays,
+                    ir::Value flags = {});
 
 /// The optional arguments of a call.
 struct UfuncOptions {
@@ -61,6 +63,9 @@ Value call_generalized(Emitter& e, const Ufunc& ufunc, std::vector<Value> given)
 
 /// Raises where NumPy would for the values of these operands, so that the kernel need not.
 void check_operands(Emitter& e, const UfuncLoop& loop, Args operands, const Value& where = {});
+
+/// A scalar as the loop's input type, which a Python int must fit. An array stays as it is.
+Value fit_operand(Emitter& e, const Value& operand, const Type& to);
 
 /// The operand with its items converted, as by `astype`.
 Value cast_operand(Emitter& e, const Value& operand, const Type& to);

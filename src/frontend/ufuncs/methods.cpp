@@ -6,6 +6,7 @@
 #include "frontend/conversion.h"
 #include "frontend/operations.h"
 #include "frontend/reductions/reduce.h"
+#include "frontend/ufuncs/error_state.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
@@ -29,7 +30,8 @@ const char* own_reduction(const Ufunc& ufunc) {
 }
 
 /// Here an operand is known only item by item, so the kernel itself must check it.
-UfuncLoop checking_each_item(UfuncLoop loop) {
+UfuncLoop checking_each_item(Emitter& e, UfuncLoop loop) {
+  if (needs_watching(e, loop)) e.refuse("this method of a ufunc cannot be inside numpy.errstate() with 'raise'");
   if (loop.name != "power" || loop.inputs[1]->kind != Kind::integer) return loop;
   loop.kernel = [unchecked = loop](Emitter& e, Args items) {
     check_operands(e, unchecked, items);
@@ -44,7 +46,7 @@ UfuncLoop reducing_loop(Emitter& e, const Ufunc& ufunc, const Value& array, cons
   if (ufunc.inputs != 2 || ufunc.outputs != 1) e.refuse("only a ufunc with two inputs and one output can reduce");
   if (dtype.is_given()) request.dtype = as_dtype(e, dtype);
   if (out.is_given()) request.outputs = {item_type(out)};
-  return checking_each_item(resolve_loop(e, ufunc, request));
+  return checking_each_item(e, resolve_loop(e, ufunc, request));
 }
 
 Value axis_or_first(Emitter& e, const Value& axis) { return axis ? axis : int_value(e.i64(0)); }
@@ -212,7 +214,7 @@ Value at(Emitter& e, const Ufunc& ufunc, Args args) {
   const Value values = args[2].is_given() ? to_array(e, args[2]) : Value{};
   LoopRequest request{.inputs = {array.dtype}, .casting = "unsafe"};
   if (values) request.inputs.push_back(item_type(values));
-  const UfuncLoop loop = checking_each_item(resolve_loop(e, ufunc, request));
+  const UfuncLoop loop = checking_each_item(e, resolve_loop(e, ufunc, request));
   update_items(e, array, args[1], values, [&](Args items) { return cast_number(e, loop(e, items), array.dtype); });
   return none_value();
 }

@@ -33,6 +33,17 @@ Leaf ratio(Emitter& e, Args x) {
   return e.select(any_nat(e, x), e.real_like(quotient, NAN), quotient);
 }
 
+Leaf sign(Emitter& e, Args x) { return e.max(e.min(x[0].leaf(), e.i64(1)), e.i64(-1)); }
+
+/// A product with a float that is out of range is NaT.
+Leaf product(Emitter& e, Args x) {
+  if (!x[0].is(Kind::floating) && !x[1].is(Kind::floating)) return propagating(Op::mul)(e, x);
+  auto real = [&](const Value& factor) { return as_double(e, is_time(factor.type) ? count_of(factor) : factor); };
+  const Leaf exact = e.emit(Op::fmul, {real(x[0]), real(x[1])});
+  const Leaf fits = e.emit(Op::flt, {e.emit(Op::fabs, {exact}), e.real_like(exact, 0x1p63)});
+  return e.select(e.both(fits, e.negate(any_nat(e, x))), e.convert(Op::fptosi, exact, ir::Rep::i64), e.i64(not_a_time));
+}
+
 /// As NaT is the lowest integer and its own negative, several kernels need no test for it.
 std::unordered_map<std::string_view, TimeKernel> make_table() {
   std::unordered_map<std::string_view, TimeKernel> table{
@@ -50,9 +61,10 @@ std::unordered_map<std::string_view, TimeKernel> make_table() {
       {"isnat", any_nat},
       {"maximum", propagating(Op::smax)},
       {"minimum", [](Emitter& e, Args x) { return e.min(x[0].leaf(), x[1].leaf()); }},
-      {"multiply", propagating(Op::mul)},
+      {"multiply", product},
       {"negative", [](Emitter& e, Args x) { return e.sub(e.i64(0), x[0].leaf()); }},
       {"positive", [](Emitter&, Args x) { return x[0].leaf(); }},
+      {"sign", sign},
       {"subtract", propagating(Op::sub)},
   };
   for (int k = 0; k < comparison_count; ++k) {
@@ -70,8 +82,9 @@ std::unordered_map<std::string_view, TimeKernel> make_table() {
 void find_time_kernel(UfuncLoop& loop) {
   static const auto& table = *new auto(make_table());
   const auto found = table.find(loop.name);
-  const bool has_float = loop.inputs.front()->kind == Kind::floating || loop.inputs.back()->kind == Kind::floating;
-  if (found == table.end() || has_float || (loop.name == "divide" && !is_time(loop.inputs[1]))) return;
+  if (found == table.end() || (loop.name == "divide" && !is_time(loop.inputs[1]))) return;
+  // Newer versions of NumPy give the sign as a float, with NaN for NaT. Their own loop does that.
+  if (loop.name == "sign" && !is_time(loop.outputs[0])) return;
   loop.can_fuse = true;
   loop.cost = loop.name == "divide" ? dear : 3 * cheap;
   loop.kernel = [&kernel = found->second, output = loop.outputs[0]](Emitter& e, Args items) {

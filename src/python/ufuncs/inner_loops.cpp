@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfenv>
 
 namespace jitney::python {
 namespace {
@@ -64,6 +65,14 @@ bool run_inner_loop(const PyUFuncObject* ufunc, int64_t index, int64_t rank, npy
   }
 }
 JITNEY_NATIVE(run_inner_loop);
+
+bool watch_inner_loop(const PyUFuncObject* ufunc, int64_t index, int64_t rank, npy_intp* table, int64_t* flags) {
+  std::feclearexcept(FE_ALL_EXCEPT);
+  const bool succeeded = run_inner_loop(ufunc, index, rank, table);
+  *flags = std::fetestexcept(FE_ALL_EXCEPT);
+  return succeeded;
+}
+JITNEY_NATIVE(watch_inner_loop);
 
 } // namespace
 } // namespace jitney::python
