@@ -155,3 +155,9 @@ def test_threads_without_the_gil():
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(f, [SQUARE, SQUARE * 0] * 20)) == pytest.approx([12, -1] * 20)
+
+
+def test_condition_numbers_of_singular_and_complex_matrices():
+    stack = np.array([[[1.0, 2], [2, 4]], [[1, 2], [3, 4]], [[np.nan, 2], [3, 4]]])
+    matrices = stack, stack[0], stack[1] * 1j, stack.astype(np.complex64)
+    agree(lambda a: (np.linalg.cond(a, 1), np.linalg.cond(a, "fro")), *((each,) for each in matrices), ulps=16)

@@ -20,8 +20,9 @@ MODULES: dict[str, dict[str, str]] = {
     "differences": {"numpy": "cross cumulative_prod cumulative_sum diff ediff1d gradient trapezoid trapz unwrap"},
     "signals": {"numpy": "bartlett blackman convolve correlate hamming hanning i0 interp kaiser"},
     "sorting": {
-        "numpy": "digitize extract in1d intersect1d isin setdiff1d setxor1d union1d unique unique_all unique_counts "
-        "unique_inverse",
+        "numpy": "digitize extract in1d intersect1d isin searchsorted setdiff1d setxor1d union1d unique unique_all "
+        "unique_counts unique_inverse",
+        "ndarray": "searchsorted",
     },
     "histograms": {"numpy": "bincount histogram histogram2d histogram_bin_edges histogramdd"},
     "statistics": {

@@ -182,7 +182,11 @@ def _put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
     if len(values) > 0:
         k = 0
         for index in indexes if mode == "raise" else _within(indexes, a.size, mode):
-            a.flat[index] = values[k]
+            # Indexing would branch on the sign, which may not be predictable.
+            place = np.uintp(index + (index < 0) * a.size)
+            if place >= a.size:
+                raise IndexError("an index to put at is out of bounds")
+            a.flat[place] = values[k]
             k = _after(k, len(values))
 
 

@@ -79,7 +79,8 @@ def _tally_evenly(items: Any, edges: Any, amounts: Any, counts: Any) -> None:
     for k in range(len(items)):
         item = edges.dtype.type(items[k])
         if low <= item <= high:
-            place: Any = np.uintp(min(max(np.intp((np.float64(item) - low) * scale), 0), last))
+            estimate: Any = np.intp((np.float64(item) - low) * scale)
+            place = np.uintp(min(max(estimate, 0), last))
             # The estimate is rounded otherwise than the edges are.
             if (item < edges[place]) | (item >= edges[place + 1]):
                 place = np.uintp(np.searchsorted(edges[:-1], item, "right") - 1)

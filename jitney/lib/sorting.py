@@ -23,6 +23,34 @@ def in_order_of(items: Any, sorter: Any) -> Any:
     return items[order]
 
 
+def _search_string(a: Any, v: Any, side: str) -> Any:
+    if side not in ("left", "right"):
+        raise ValueError("search side must be 'left' or 'right'")
+    low, high = 0, len(a)
+    while low < high:
+        middle = (low + high) // 2
+        if a[middle] < v if side == "left" else a[middle] <= v:
+            low = middle + 1
+        else:
+            high = middle
+    return np.intp(low)
+
+
+@implements(np.searchsorted, "ndarray.searchsorted")
+def _search_strings(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
+    """The compiler's own `searchsorted` takes numbers and times."""
+    given, sought = np.asarray(a), v if isinstance(v, (str, bytes)) else np.asarray(v)
+    if given.dtype.kind not in "SU":
+        raise TypeError("searchsorted() cannot compare these types")
+    ordered = given if sorter is None else in_order_of(given, sorter)
+    if isinstance(sought, (str, bytes)):
+        return _search_string(ordered, sought, side)
+    places = np.empty(sought.shape, np.intp)
+    for index in np.ndindex(sought.shape):
+        places[index] = _search_string(ordered, sought[index], side)
+    return places
+
+
 @implements(np.digitize)
 def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
     edges = np.asarray(bins)
@@ -49,6 +77,8 @@ def _run_starts(ordered: Any, equal_nan: bool) -> Any:
     starts[:1] = True
     if ordered.ndim == 2:
         starts[1:] = np.any(ordered[1:] != ordered[:-1], axis=1)
+    elif ordered.dtype.kind in "SU":
+        starts[1:] = ordered[1:] != ordered[:-1]
     else:
         # Only NaN follows a NaN.
         earlier = ordered[:-1]

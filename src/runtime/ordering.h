@@ -24,6 +24,9 @@ enum class ItemKind : uint8_t {
   complex128,
   /// A datetime64 or a timedelta64.
   time,
+  /// The dtypes 'S' and 'U', whose items have any size. They can only be sorted.
+  bytes,
+  text,
 };
 
 /// A contiguous array seen as 3-d, in which each run along the middle axis is a lane.

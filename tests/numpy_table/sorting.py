@@ -79,4 +79,13 @@ ROWS = [
         "np.unique_counts(a), np.unique_inverse(a).values",
         a=array("ifb", "n"),
     ),
+    row(
+        "np.sort np.argsort np.unique np.searchsorted",
+        "np.sort(words, axis=0), np.argsort(words), np.unique(words)",
+        "np.searchsorted(np.sort(words.ravel()), words), np.sort(words.ravel()).searchsorted(words.flat[0], 'right')",
+        words=array(["U3", "S3", "U2"], "n | m n", values=(0, 120)),
+        shortest=1,
+        largest=100_000,
+        note="They take arrays of strings too.",
+    ),
 ]

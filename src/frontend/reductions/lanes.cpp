@@ -2,6 +2,7 @@
 
 #include "frontend/arrays/axes.h"
 #include "frontend/arrays/copying.h"
+#include "frontend/records/fixed_string.h"
 #include "frontend/reductions/reduce.h"
 #include "frontend/times/time.h"
 #include "runtime/ordering.h"
@@ -18,6 +19,7 @@ int64_t item_kind(Emitter& e, const Type& dtype) {
     return static_cast<int64_t>(narrowest) + std::countr_zero(dtype->bits / bits);
   };
   if (is_time(dtype)) return static_cast<int64_t>(runtime::ItemKind::time);
+  if (is_fixed_string(dtype)) return static_cast<int64_t>(dtype->text == "U" ? text : bytes);
   switch (dtype->kind) {
   case Kind::boolean: return static_cast<int64_t>(boolean);
   case Kind::integer: return by_width(dtype->is_signed ? int8 : uint8, 8);

@@ -6,6 +6,7 @@
 #include "frontend/arrays/reshaping.h"
 #include "frontend/conversion.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/records/fixed_string.h"
 #include "frontend/reductions/lanes.h"
 #include "frontend/reductions/reduce.h"
 #include "frontend/times/time.h"
@@ -92,6 +93,7 @@ Value search_for_each(Emitter& e, const Search& search, const Value& values) {
 
 Value searchsorted(Emitter& e, Args args) {
   if (args[0].type->rank != 1) e.refuse("searchsorted() needs a 1-d array to search in");
+  if (is_fixed_string(args[0].type->items[0])) return {};
   const Value values = as_plain_number(e, is_time(args[1].type) ? args[1] : as_operand(e, args[1]));
   const Type& value_type = values.is(Kind::array) ? values.type->items[0] : values.type;
   const Type& item = args[0].type->items[0];

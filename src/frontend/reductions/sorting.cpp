@@ -7,6 +7,7 @@
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/operations.h"
+#include "frontend/records/fixed_string.h"
 #include "frontend/reductions/lanes.h"
 #include "frontend/reductions/reduce.h"
 #include "support/text.h"
@@ -89,6 +90,7 @@ Value sort(Emitter& e, Args args) {
 template <Form form>
 Value partition(Emitter& e, Args args) {
   refuse_fields(e, args[4]);
+  if (is_fixed_string(args[0].type->items[0])) e.refuse("compiled code cannot partition strings", "Sort them.");
   if (args[3]) e.check(is_named(e, args[3], {"introselect"}), "ValueError", "select kind must be 'introselect'");
   const Value given = as_operand(e, args[1]);
   if ((given.is(Kind::array) ? given.type->items[0] : given.type)->kind != Kind::integer || given.type->rank > 1)

@@ -18,7 +18,8 @@ namespace {
 const PyArray_ArrFuncs& routines_for(ItemKind kind) {
   static constexpr int type_numbers[] = {NPY_BOOL,    NPY_INT8,    NPY_INT16,     NPY_INT32,      NPY_INT64,
                                          NPY_UINT8,   NPY_UINT16,  NPY_UINT32,    NPY_UINT64,     NPY_FLOAT16,
-                                         NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128, NPY_TIMEDELTA};
+                                         NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128, NPY_TIMEDELTA,
+                                         NPY_STRING,  NPY_UNICODE};
   static std::atomic<const PyArray_ArrFuncs*> found[std::size(type_numbers)];
   const auto index = static_cast<size_t>(kind);
   if (!found[index]) {
@@ -37,22 +38,49 @@ void copy_sized(char* to, int64_t to_step, const char* from, int64_t from_step, 
 /// Steps are in items.
 void copy_strided(void* to, int64_t to_step, const void* from, int64_t from_step, int64_t count, int64_t item_size) {
   static constexpr std::array copiers{copy_sized<1>, copy_sized<2>, copy_sized<4>, copy_sized<8>, copy_sized<16>};
+  if (item_size > 16 || !std::has_single_bit(static_cast<uint64_t>(item_size))) {
+    for (int64_t k = 0; k < count; ++k)
+      std::memcpy(static_cast<char*>(to) + (k * to_step * item_size),
+                  static_cast<const char*>(from) + (k * from_step * item_size), item_size);
+    return;
+  }
   copiers[std::countr_zero(static_cast<uint64_t>(item_size))](static_cast<char*>(to), to_step,
                                                               static_cast<const char*>(from), from_step, count);
 }
 
+/// NumPy's routines for strings take an array, of which they read only the item size. The others ignore it.
+class Model {
+public:
+  explicit Model(int64_t item_size) {
+    dtype_.elsize = item_size;
+    array_.descr = &dtype_;
+  }
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  ~Model() = default;
+
+  void* array() { return &array_; }
+
+private:
+  PyArray_Descr dtype_{};
+  PyArrayObject_fields array_{};
+};
+
 bool sort_lanes(const Lanes* lanes, char* items, int64_t is_stable) {
+  Model model(lanes->item_size);
   return for_each_lane(*lanes, items, nullptr, [&](char* lane, int64_t*) {
-    return sort_items(static_cast<ItemKind>(lanes->item_kind), lane, lanes->length, is_stable != 0);
+    return sort_items(static_cast<ItemKind>(lanes->item_kind), lane, lanes->length, is_stable != 0, model.array());
   });
 }
 JITNEY_NATIVE(sort_lanes);
 
 /// If it `refines`, the indexes already hold the order that is to decide between equal items.
 bool argsort_lanes(const Lanes* lanes, char* items, int64_t* indexes, int64_t is_stable, int64_t refines) {
+  Model model(lanes->item_size);
   return for_each_lane(*lanes, items, indexes, [&](char* lane, int64_t* order) {
     if (!refines) std::iota(order, order + lanes->length, 0);
-    return sort_indexes(static_cast<ItemKind>(lanes->item_kind), lane, order, lanes->length, is_stable != 0);
+    return sort_indexes(static_cast<ItemKind>(lanes->item_kind), lane, order, lanes->length, is_stable != 0,
+                        model.array());
   });
 }
 JITNEY_NATIVE(argsort_lanes);
@@ -73,14 +101,14 @@ bool had_memory(bool succeeded) {
   return succeeded;
 }
 
-bool sort_items(ItemKind kind, void* items, int64_t count, bool is_stable) {
+bool sort_items(ItemKind kind, void* items, int64_t count, bool is_stable, void* model) {
   return count < 2 ||
-         had_memory(routines_for(kind).sort[is_stable ? NPY_STABLESORT : NPY_QUICKSORT](items, count, nullptr) >= 0);
+         had_memory(routines_for(kind).sort[is_stable ? NPY_STABLESORT : NPY_QUICKSORT](items, count, model) >= 0);
 }
 
-bool sort_indexes(ItemKind kind, void* items, int64_t* indexes, int64_t count, bool is_stable) {
+bool sort_indexes(ItemKind kind, void* items, int64_t* indexes, int64_t count, bool is_stable, void* model) {
   return count < 2 || had_memory(routines_for(kind).argsort[is_stable ? NPY_STABLESORT : NPY_QUICKSORT](
-                                     items, indexes, count, nullptr) >= 0);
+                                     items, indexes, count, model) >= 0);
 }
 
 bool for_each_lane(const Lanes& lanes, char* items, int64_t* indexes, FunctionRef<bool(char*, int64_t*)> body) {
