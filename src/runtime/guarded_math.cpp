@@ -49,7 +49,7 @@ constexpr size_t count = sizeof(functions) / sizeof(Function);
       (is_usual | is_outside) == 0xFF ? nan : _mm512_mask_mov_pd(math.general(x, y), is_outside, nan);
   if (is_usual == 0) return general;
   // The other lanes repeat a usual argument.
-  const __m512d usual = _mm512_broadcastsd_pd(_mm512_castpd512_pd128(_mm512_maskz_compress_pd(is_usual, x)));
+  const __m512d usual = _mm512_set1_pd(x[__builtin_ctz(is_usual)]);
   return _mm512_mask_mov_pd(general, is_usual, math.fast(_mm512_mask_mov_pd(usual, is_usual, x), y));
 }
 
