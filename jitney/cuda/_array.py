@@ -69,6 +69,9 @@ class DeviceNDArray(native.DeviceArray):
             raise TypeError("len() of unsized object")
         return self._shape[0]
 
+    def __bool__(self) -> bool:
+        return bool(self.copy_to_host())
+
     def __repr__(self) -> str:
         return f"<device array of shape {self.shape} and dtype {self.dtype} on GPU {self._buffer.device}>"
 
@@ -138,10 +141,13 @@ class DeviceNDArray(native.DeviceArray):
         stream = as_stream(given) if given else self.stream
         if stream.device != self._buffer.device and not self._buffer.is_shared:
             raise ValueError(f"the array is on GPU {self._buffer.device}, but the stream is of GPU {stream.device}")
+        if not given and stream._lender is not None:
+            # Another library's stream need not wait for the default one, where kernels go unless told otherwise.
+            stream._follow(Stream(stream.device, 0))
         return stream
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        _copies.assign(self._select(index), value, self.stream)
+        _copies.assign(self._select(index), value, self._queue(0))
 
     def copy_to_device(self, ary: Any, stream: Any = 0) -> None:
         """Fill it from an array of the same shape and dtype, on the host or on any device."""

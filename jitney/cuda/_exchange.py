@@ -30,7 +30,9 @@ def _view(owner: Any, address: int, shape: Any, strides: Any, dtype: Any, readon
     address, device, is_shared = found
     strides = as_shape(strides) if strides else packed_strides(shape, dtype.itemsize, "C")
     buffer = Buffer(owner, device, is_shared, not readonly)
-    return DeviceNDArray(buffer, address, shape, strides, dtype, Stream(device, handle))
+    stream = Stream(device, handle)
+    stream._lender = buffer
+    return DeviceNDArray(buffer, address, shape, strides, dtype, stream)
 
 
 def _dtype_of(interface: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jitney.core import types
+from jitney.core.pickling import is_importable
 from jitney.core.signatures import as_signature
 from jitney.cuda._allocation import device_array, to_device
 from jitney.cuda._copies import as_host_array, readable_while_writing, run_elementwise
@@ -73,7 +74,14 @@ class DeviceUFunc:
         self.nin, self.nout = self.py_func.__code__.co_argcount, 1
         self._options = {"error_model": "numpy", **{name: options[name] for name in options if name != "nopython"}}
         self._declared = [_Loop(self.py_func, as_signature(each), self._options) for each in signatures]
+        self._scalar = jit(signatures or None, device=True, **self._options)(self.py_func)
+        self._signatures = list(map(as_signature, signatures))
         self._inferred: dict[tuple[Any, ...], _Loop] = {}
+
+    @property
+    def _in_kernels(self) -> Any:
+        """There it takes numbers."""
+        return self._scalar._in_kernels
 
     def _loop_for(self, operands: list[Any]) -> _Loop:
         dtypes = tuple(np.result_type(each) if type(each) in _WEAK else each.dtype for each in operands)
@@ -128,8 +136,10 @@ class DeviceUFunc:
             values[...] = narrow
         return loop.reduction(values, init=self.identity, stream=stream)
 
-    def __reduce__(self) -> str:
-        return self.py_func.__qualname__
+    def __reduce__(self) -> Any:
+        if is_importable(self):
+            return self.py_func.__qualname__
+        return DeviceUFunc, (self._scalar, self._signatures, self.identity, self._options)
 
 
 def _as_array(out: Any) -> Any:

@@ -15,6 +15,8 @@ from mock_cuda.assembler import PTXAS, TOOLKIT, assemble
 import jitney
 from jitney import TypingError, cuda, njit
 from jitney.cuda import _devices, _libdevice
+from jitney.extending import intrinsic
+from jitney.llvm import ir
 
 SOURCES = Path(__file__).parents[2] / "src"
 
@@ -135,6 +137,35 @@ def test_intrinsics_mean_nothing_on_the_cpu():
         njit(lambda: cuda.grid(1))()
     with pytest.raises(RuntimeError, match="only in a kernel"):
         cuda.syncthreads()
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"),
+    [
+        ("llvm.fabs.f64", "abs.f64"),
+        ("llvm.x86.flags.read.u64", "only the CPU can run"),
+        ("llvm.exp.f64", "Cannot select"),
+    ],
+)
+def test_intrinsics_of_users_compile_or_are_refused(name, outcome):
+    @intrinsic
+    def call(context, x):
+        def generate(context, builder, signature, arguments):
+            kind = (
+                ir.FunctionType(ir.IntType(64), [])
+                if "x86" in name
+                else ir.FunctionType(ir.DoubleType(), [ir.DoubleType()])
+            )
+            result = builder.call(ir.Function(builder.module, kind, name), arguments[: len(kind.args)])
+            return builder.bitcast(result, ir.DoubleType())
+
+        return x(x), generate
+
+    try:
+        shown = cuda.compile_ptx(lambda x: call(x), "(f8,)", device=True)[0]
+    except (ValueError, RuntimeError) as error:
+        shown = str(error)
+    assert outcome in shown
 
 
 def test_libdevice_is_needed_only_for_its_functions(monkeypatch):

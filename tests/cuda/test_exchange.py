@@ -70,6 +70,14 @@ def test_the_producers_stream_waits_for_a_kernel():
     assert array.copy_to_host().tolist() == [10, 10]
 
 
+def test_a_copy_on_a_stream_that_does_not_block_follows_a_kernel(mock):
+    stream = cuda.stream()
+    mock.handles[stream.handle].is_blocking = False
+    view = cuda.as_cuda_array(by_interface(cuda.to_device(np.ones(2), stream)))
+    scale[1, 2](view, 10, 0)
+    assert view.copy_to_host().tolist() == [10, 10]
+
+
 def test_the_interface():
     host = np.zeros((2, 3), np.dtype([("a", "i1"), ("b", "f8")], align=True))
     array = cuda.to_device(host)

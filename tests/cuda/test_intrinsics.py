@@ -1,5 +1,7 @@
 """What only kernels have."""
 
+import ctypes
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -181,4 +183,5 @@ def test_print(capfd):
 
     show[1, 1](np.array([2.5], np.float32))
     cuda.synchronize()
+    ctypes.CDLL(None).fflush(None)
     assert capfd.readouterr().out == "100% é|2.500000|18446744073709551615|-3|True|(1, None)|(1.000000-2.000000j)!\n\n"

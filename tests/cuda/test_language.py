@@ -75,6 +75,11 @@ def test_math_of_float32_is_float32(fastmath):
 
 
 @pytest.mark.usefixtures("libdevice")
+def test_large_angles():
+    assert_allclose(*on_device(lambda x: (math.sin(x), math.cos(x)), [(1e22,)], float), rtol=1e-15)
+
+
+@pytest.mark.usefixtures("libdevice")
 def test_complex():
     def compute(z):
         return z * z / (z + 1), z**3, z**0.5j, cmath.exp(z), cmath.log(z), cmath.sqrt(z), cmath.sin(z), cmath.cos(z)

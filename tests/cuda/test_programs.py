@@ -1,6 +1,7 @@
 """Whole programs, compared with NumPy."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -168,6 +169,9 @@ def test_vectorize_without_signatures():
     largest = vectorize(target="cuda")(lambda a, b: max(a, b))
     assert_array_equal(largest(np.array([1, 5], np.int16), np.int16(3)), np.array([3, 5], np.int16), strict=True)
     assert largest.reduce(np.array([-3, -1, -2], np.int16)) == -1
+    largest, out = pickle.loads(pickle.dumps(largest)), np.array([2.0])
+    cuda.jit(lambda a: a.fill(largest(a[0], 5)))[1, 1](out)
+    assert out[0] == 5
 
 
 @cuda.jit

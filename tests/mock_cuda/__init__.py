@@ -16,7 +16,7 @@ def build(folder):
     names = [name for name in vars(Driver) if name.startswith("cu")]
     source, library = Path(folder, "driver.c"), Path(folder, "libmockcuda.so")
     entries = "".join(f"ENTRY({name}, {number})\n" for number, name in enumerate(names))
-    source.write_text(Path(__file__).with_name("entries.c").read_text() + entries)
+    source.write_text(Path(__file__).with_name("entries.inc").read_text() + entries)
     subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
     driver = Driver()
     driver.handler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.POINTER(ctypes.c_uint64))(

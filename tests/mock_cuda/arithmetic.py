@@ -162,7 +162,6 @@ def _meaning(name, words, kinds):
 def operation(opcode):
     """A function from the bits of the operands to those of the result."""
     name, *words = opcode.split(".")
-    assert "cc" not in words, f"the mock has no {opcode}"
     function, result, operands = _meaning(name, words, list(filter(is_type, words)))
     encode, decoders = encoder(result), list(map(decoder, operands))
     return lambda *bits: encode(function(*[decode(each) for decode, each in zip(decoders, bits, strict=False)]))

@@ -66,6 +66,8 @@ class Thread:
                 has_result = name not in ("bar", "barrier") or "red" in words
                 result = yield words, list(map(get, operands[has_result:]))
                 registers[operands[0] if has_result else None] = result
+            elif "cc" in words or name in ("addc", "subc", "madc"):
+                self._carry(words, operands, registers, get)
             elif name in ("membar", "fence", "nanosleep"):
                 yield None
             else:
@@ -83,6 +85,17 @@ class Thread:
             registers.update({each: (get(source) >> k * part) % (1 << part) for k, each in enumerate(target)})
         else:
             registers[target] = get(source) % (1 << bits)
+
+    @staticmethod
+    def _carry(words, operands, registers, get):
+        bits, (target, *sources) = width(words[-1]), operands
+        *factors, last = (get(each) % (1 << bits) for each in sources)
+        first = operation(f"mul.{words[1]}.{words[-1]}")(*factors) if words[0].startswith("mad") else factors[0]
+        last += registers["carry"] if words[0].endswith("c") else 0
+        total = first - last if words[0].startswith("sub") else first + last
+        registers[target] = total % (1 << bits)
+        if "cc" in words:
+            registers["carry"] = int(total != registers[target])
 
     def _access(self, words, operands, registers, get, parameters):
         (base, offset), items = operands[::-1] if words[0] == "ld" else operands

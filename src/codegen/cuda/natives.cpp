@@ -33,8 +33,13 @@ public:
     llvm::SmallVector<llvm::CallInst*> failures;
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function_))) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-      if (!call || call->getIntrinsicID() != llvm::Intrinsic::not_intrinsic || call->isInlineAsm()) continue;
-      if (call->getCalledOperand()->getName() == "fail_at_site")
+      if (!call) continue;
+      // Only a user's @intrinsic can bring these, and LLVM would end the process over them.
+      const llvm::Function* callee = call->getCalledFunction();
+      if (!callee || (callee->isTargetIntrinsic() && !callee->getName().starts_with("llvm.nvvm.")))
+        throw std::invalid_argument("an @intrinsic in this kernel has code that only the CPU can run");
+      if (callee->isIntrinsic()) continue;
+      if (callee->getName() == "fail_at_site")
         failures.push_back(call);
       else
         expand(*call);

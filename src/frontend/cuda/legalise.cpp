@@ -1,5 +1,6 @@
 #include "frontend/compiler.h"
 #include "frontend/cuda/device.h"
+#include "ir/analysis.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -29,7 +30,10 @@ public:
     for (const ir::Block& block : function_.blocks)
       for (ir::InstructionId id : std::vector(block.instructions)) visit(id);
     // A constant is seldom the cause: what is done with it tells the user more.
-    if (stranded_) refuse(*stranded_, "a kernel cannot use this constant", "Use numbers, tuples and arrays.");
+    const std::vector<bool> live = ir::live_values(function_);
+    for (const ir::Instruction* constant : stranded_)
+      if (live[constant->result().id])
+        refuse(*constant, "a kernel cannot use this constant", "Use numbers, tuples and arrays.");
   }
 
 private:
@@ -42,7 +46,7 @@ private:
   }
 
   void visit(ir::InstructionId id) {
-    const ir::Instruction& instruction = function_.instruction(id);
+    ir::Instruction& instruction = function_.instruction(id);
     switch (instruction.op) {
     case Op::allocate:
       refuse(instruction, "a kernel cannot allocate memory",
@@ -51,7 +55,10 @@ private:
     case Op::catch_:
       refuse(instruction, "a kernel cannot handle exceptions", "Take this out of its `try` or `with` block.");
     case Op::constant: return note_constant(instruction);
-    case Op::call_native: return runs_on_device(instruction.text) ? void() : replace_native(id);
+    case Op::call_native:
+      // An @intrinsic is first given its Python objects. One that uses them calls CPython, and fails to link.
+      if (instruction.text.starts_with("snippet:")) instruction.operands[0] = function_.constant(Rep::ptr, 0);
+      return runs_on_device(instruction.text) ? void() : replace_native(id);
     default: return;
     }
   }
@@ -61,8 +68,8 @@ private:
         instruction.immediate < 0 ? nullptr : compiler_.module().constants[instruction.immediate].get());
     if (found != device_.data.end())
       constants_[instruction.immediate] = found->second;
-    else if (!stranded_)
-      stranded_ = &instruction;
+    else
+      stranded_.push_back(&instruction);
   }
 
   void replace_native(ir::InstructionId id) {
@@ -71,6 +78,8 @@ private:
     if (native.text == "call_host")
       refuse(native, "a kernel cannot call back into Python",
              "The arguments of an exception must be one constant string.");
+    if (native.text.empty())
+      refuse(native, "a kernel cannot call through a pointer", "Call a compiled function by its name.");
     Host& host = compiler_.host();
     const HostRef routine = host.attribute(host.import("jitney.lib.device.NATIVES"), native.text);
     if (!routine)
@@ -137,7 +146,8 @@ private:
   ir::Function& function_;
   ir::DeviceConstants& constants_;
   runtime::SiteTable& sites_;
-  const ir::Instruction* stranded_ = nullptr;
+  /// The constants that have no copy on a device.
+  std::vector<const ir::Instruction*> stranded_;
 };
 
 } // namespace

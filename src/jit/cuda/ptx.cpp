@@ -5,6 +5,8 @@
 #include "support/internal_error.h"
 #include "support/text.h"
 
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -69,10 +71,20 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.run(module, modules);
 }
 
+void note_error(const llvm::DiagnosticInfo* diagnostic, void* complaint) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  llvm::raw_string_ostream stream(*static_cast<std::string*>(complaint));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+}
+
 std::string generate(const Unit& unit, const Target& target, bool stops_at_llvm) {
   static const bool verifying = std::getenv("JITNEY_VERIFY") != nullptr;
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine(target.capability);
   llvm::LLVMContext context;
+  // Without a handler, LLVM would end the process.
+  std::string complaint;
+  context.setDiagnosticHandlerCallBack(note_error, &complaint);
   llvm::Module module("jitney", context);
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
@@ -90,6 +102,7 @@ std::string generate(const Unit& unit, const Target& target, bool stops_at_llvm)
            "LLVM cannot generate PTX");
     passes.run(module);
   }
+  if (!complaint.empty()) throw std::invalid_argument("this cannot be compiled for a GPU: " + complaint);
   return std::string(text);
 }
 

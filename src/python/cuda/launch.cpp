@@ -134,7 +134,7 @@ private:
       if (shape.block[0] == 0) shape.block[0] = function.best_block_size(shape.shared_bytes);
       shape.grid[0] = ((*tasks_ - 1) / shape.block[0]) + 1;
     }
-    function.launch(shape, stream_ ? stream_->handle() : nullptr, slots);
+    function.launch(shape, stream_, slots);
     return true;
   }
 

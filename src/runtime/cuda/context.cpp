@@ -105,8 +105,8 @@ void Context::synchronise_all() {
     if (known) known->synchronise();
 }
 
-void Context::throw_failure(std::optional<Handle> stream) {
-  failures_->throw_first(stream);
+void Context::throw_failure(std::optional<size_t> slot) {
+  failures_->throw_first(slot);
   const std::scoped_lock lock(mutex_);
   if (deferred_) throw *std::exchange(deferred_, std::nullopt);
 }

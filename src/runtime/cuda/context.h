@@ -36,7 +36,7 @@ public:
   /// Those that have been used. It does not load the driver.
   static void synchronise_all();
   /// After a wait: throws an error of a cleanup, or see Failures::throw_first.
-  void throw_failure(std::optional<Handle> stream);
+  void throw_failure(std::optional<size_t> slot);
   /// For destructors: runs it with the context current. An error is thrown by the next synchronisation.
   void clean_up(FunctionRef<void()> release) noexcept;
 

@@ -1,12 +1,13 @@
 #include "runtime/cuda/failures.h"
 
 #include "runtime/natives.h"
-#include "support/hash.h"
 
 #include <algorithm>
 
 namespace jitney::runtime::cuda {
 namespace {
+
+bool is_default(Handle stream) { return reinterpret_cast<uintptr_t>(stream) <= 2; }
 
 /// Fails as the same code would have on the CPU.
 Ref<Error> error_of(const FailureRecord& record) {
@@ -27,10 +28,24 @@ Failures::Failures() {
   driver().pointer_attribute(&on_device_, pointer_on_device, reinterpret_cast<Address>(memory));
 }
 
-size_t Failures::slot_of(Handle stream) {
-  // The handles up to 2 name the default streams.
-  const auto bits = reinterpret_cast<uintptr_t>(stream);
-  return bits <= 2 ? 0 : 1 + (mix(0, bits) % (slots - 1));
+size_t Failures::take_slot(Handle stream) {
+  if (is_default(stream)) return 0;
+  const std::scoped_lock lock(mutex_);
+  Loan& loan = loans_[stream];
+  if (loan.users++ == 0) {
+    loan.slot = std::min_element(sharers_.begin() + 1, sharers_.end()) - sharers_.begin();
+    ++sharers_[loan.slot];
+  }
+  return loan.slot;
+}
+
+void Failures::give_back(Handle stream) {
+  if (is_default(stream)) return;
+  const std::scoped_lock lock(mutex_);
+  const auto loan = loans_.find(stream);
+  if (--loan->second.users > 0) return;
+  --sharers_[loan->second.slot];
+  loans_.erase(loan);
 }
 
 void Failures::collect() {
@@ -45,10 +60,9 @@ void Failures::collect() {
   }
 }
 
-void Failures::throw_first(std::optional<Handle> stream) {
-  const size_t own = slot_of(stream.value_or(nullptr));
+void Failures::throw_first(std::optional<size_t> own) {
   for (size_t slot = 0; slot < slots; ++slot) {
-    if (stream && slot != 0 && slot != own) continue;
+    if (own && slot != 0 && slot != own) continue;
     if (std::atomic_ref(records_[slot].sites).load() != 0) {
       // Other threads of the kernel may still be running, and would report again.
       driver().synchronise_context();

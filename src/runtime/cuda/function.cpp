@@ -79,15 +79,15 @@ void Function::check(const LaunchShape& shape) const {
   check_shared(shape.shared_bytes);
 }
 
-void Function::launch(const LaunchShape& shape, Handle stream, std::span<uint64_t> slots) const {
+void Function::launch(const LaunchShape& shape, const Stream* stream, std::span<uint64_t> slots) const {
   check(shape);
-  slots.end()[-2] = context_.failures().record_for(stream);
+  slots.end()[-2] = context_.failures().record(stream ? stream->slot() : 0);
   slots.end()[-1] = reinterpret_cast<uint64_t>(sites_.get());
   auto** parameters = static_cast<void**>(alloca(slots.size() * sizeof(void*)));
   for (size_t k = 0; k < slots.size(); ++k) parameters[k] = &slots[k];
   const auto& [grid, block, shared_bytes] = shape;
-  driver().launch(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream, parameters,
-                  nullptr);
+  driver().launch(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
+                  stream ? stream->handle() : nullptr, parameters, nullptr);
 }
 
 } // namespace jitney::runtime::cuda

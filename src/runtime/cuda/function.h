@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cuda/context.h"
+#include "runtime/cuda/streams.h"
 
 #include <span>
 
@@ -22,9 +22,9 @@ public:
   [[nodiscard]] int attribute(int which) const;
   /// The size of block that keeps the most threads at work.
   [[nodiscard]] int best_block_size(int64_t shared_bytes) const;
-  /// Each parameter is in the low bytes of a slot, and two more slots follow them for the launch's own use. Throws
-  /// std::invalid_argument for a shape that the device or the kernel cannot have.
-  void launch(const LaunchShape& shape, Handle stream, std::span<uint64_t> slots) const;
+  /// A null stream is the default one. Each parameter is in the low bytes of a slot, and two more slots follow them for
+  /// the launch's own use. Throws std::invalid_argument for a shape that the device or the kernel cannot have.
+  void launch(const LaunchShape& shape, const Stream* stream, std::span<uint64_t> slots) const;
 
 private:
   void check(const LaunchShape& shape) const;

@@ -2,13 +2,20 @@
 
 namespace jitney::runtime::cuda {
 
-Stream::Stream() : context(Context::current()), is_owned_(true) { driver().create_stream(&handle_, 0); }
+Stream::Stream() : context(Context::current()), is_owned_(true) {
+  driver().create_stream(&handle_, 0);
+  slot_ = context.failures().take_slot(handle_);
+}
+
+Stream::Stream(Context& context, Handle handle)
+    : context(context), handle_(handle), slot_(context.failures().take_slot(handle)), follows_others_(true) {}
 
 Stream::~Stream() {
+  context.failures().give_back(handle_);
   if (is_owned_) context.clean_up([&] { driver().destroy_stream(handle_); });
 }
 
-void Stream::throw_failure() const { context.throw_failure(follows_others_ ? std::nullopt : std::optional(handle_)); }
+void Stream::throw_failure() const { context.throw_failure(follows_others_ ? std::nullopt : std::optional(slot_)); }
 
 void Stream::synchronise() const {
   const Context::Scope scope(context);

@@ -9,12 +9,14 @@ class Stream {
 public:
   Stream();
   /// Borrows one.
-  Stream(Context& context, Handle handle) : context(context), handle_(handle), follows_others_(true) {}
+  Stream(Context& context, Handle handle);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
   [[nodiscard]] Handle handle() const { return handle_; }
+  /// Of its record of failures.
+  [[nodiscard]] size_t slot() const { return slot_; }
   /// Both throw what failed in the work that has ended.
   void synchronise() const;
   [[nodiscard]] bool is_done() const;
@@ -31,6 +33,7 @@ private:
   void throw_failure() const;
 
   Handle handle_ = nullptr;
+  size_t slot_ = 0;
   bool is_owned_ = false;
   /// Whether it may have used the results of other streams, whose failures then concern it.
   std::atomic<bool> follows_others_ = false;
