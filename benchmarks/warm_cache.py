@@ -48,7 +48,7 @@ def measure(package, name, runs):
     """By state; None if the package cannot cache the kernel."""
     with tempfile.TemporaryDirectory() as cache:
         settings = {"BENCHMARK_PACKAGE": package, "NUMBA_CACHE_DIR": cache, "JITNEY_CACHE_DIR": cache}
-        settings |= {"OPENBLAS_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
+        settings |= {"OPENBLAS_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 
         def run(state):
             command = [sys.executable, __file__, name, "--here", state]

@@ -11,7 +11,4 @@ endif()
 # src/toolkit/targets.cpp registers the same back ends.
 set(JITNEY_LLVM_BACK_ENDS X86 AArch64 RISCV WebAssembly NVPTX)
 llvm_map_components_to_libnames(JITNEY_LLVM_LIBRARIES native ${JITNEY_LLVM_BACK_ENDS} asmparser bitreader bitwriter
-                                linker passes runtimedyld executionengine orcjit)
-if(TARGET LLVMPerfJITEvents)
-  list(APPEND JITNEY_LLVM_LIBRARIES LLVMPerfJITEvents)
-endif()
+                                linker passes runtimedyld executionengine orcjit debuginfodwarf)

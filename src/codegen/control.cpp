@@ -325,7 +325,9 @@ Lowering::ErrorExit& Lowering::error_exit(const ir::Instruction& instruction) {
   for (ir::Value reference : instruction.cleanup) key.push_back(reference.id);
   const auto [found, is_new] = error_exits_.try_emplace(std::move(key));
   ErrorExit& exit = found->second;
-  if (!is_new) return exit;
+  // LLVM's register allocation takes quadratic time in the length of a phi.
+  constexpr unsigned most_sharing = 100;
+  if (!is_new && exit.inputs[0]->getNumIncomingValues() < most_sharing) return exit;
 
   const llvm::IRBuilderBase::InsertPointGuard guard(builder_);
   builder_.SetInsertPoint(exit.block = llvm::BasicBlock::Create(context_, "", &target_));

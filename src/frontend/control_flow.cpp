@@ -16,6 +16,10 @@ using LoopVariable = Lessons::LoopVariable;
 
 bool same(const Binding* a, const Binding* b) { return a == b || (a && b && *a == *b); }
 
+bool has(std::span<const LoopVariable> variables, Slot slot) {
+  return std::ranges::find(variables, slot, &LoopVariable::slot) != variables.end();
+}
+
 /// Widens the variable to hold the binding too. Returns whether it changed.
 bool admit(LoopVariable& variable, const Binding* binding) {
   const LoopVariable before = variable;
@@ -26,12 +30,13 @@ bool admit(LoopVariable& variable, const Binding* binding) {
 }
 
 /// Widens the loop's variables to hold what one way round it leaves in them. Returns whether they changed.
-bool learn(std::vector<LoopVariable>& variables, const State& at_header, const State& at_end) {
+bool learn(std::vector<LoopVariable>& variables, std::span<const LoopVariable> carried, const State& at_header,
+           const State& at_end) {
   bool changed = false;
   for (Slot slot : State::differences(std::array{&at_end, &at_header})) {
     const Binding* before = at_header.find(slot);
     const Binding* after = at_end.find(slot);
-    if (same(before, after) || slot.kind() == Slot::Class::scratch ||
+    if (same(before, after) || (slot.kind() == Slot::Class::scratch && has(carried, slot)) ||
         ((!before || !after) && slot.kind() != Slot::Class::local))
       continue;
     auto variable = std::ranges::find(variables, slot, &LoopVariable::slot);
@@ -209,7 +214,9 @@ Emitter::Shape Emitter::enter_loop(uint64_t key, ir::BlockId& header) {
     admit(variable, binding);
     shape.push_back(variable);
   }
-  for (Slot slot : state.slots(Slot::Class::scratch)) shape.push_back({slot, state.find(slot)->value.type});
+  // Older ones mostly belong to loops that have ended, and carrying them all would take quadratic time.
+  for (Slot slot : state.slots(Slot::Class::scratch))
+    if (!has(shape, slot)) shape.push_back({slot, state.find(slot)->value.type});
   std::vector<ir::Value> leaves = leaves_in_shape(shape);
   header = add_block_below(block());
   jump(header, leaves);
@@ -246,7 +253,7 @@ void Emitter::repeat(FunctionRef<void()> body) {
     const bool ends_soon = context.loop == loops_begun_ && !function().blocks[header].instructions.empty() &&
                            (function().terminator(header).flags & ir::bounded);
     if (!ends_soon || !context.handler) emit_raising({.op = Op::poll}, {});
-    if (!learn(lessons.loops[key], at_header, state)) {
+    if (!learn(lessons.loops[key], shape, at_header, state)) {
       jump(header, leaves_in_shape(shape));
       move_to(function().add_block());
       unreachable_ = true;

@@ -8,16 +8,19 @@ namespace jitney::frontend {
 /// The first level tells the classes of slots apart, and each further one two bits of the key.
 struct State::Node {
   bool is_leaf = false;
+  /// When a leaf's slot was added. For a branch, no earlier than any leaf below it.
+  uint32_t order = 0;
 };
 
 namespace {
+
+constexpr uint32_t recent = 64;
 
 using Node = State::Node;
 using Link = std::shared_ptr<Node>;
 
 struct Leaf : Node {
   Slot slot;
-  uint32_t order;
   Binding binding;
 };
 
@@ -47,10 +50,10 @@ void remove(Link& link, Slot slot, unsigned level) {
 }
 
 template <class Visit>
-void for_each_leaf(const Node* node, const Visit& visit) {
-  if (!node) return;
+void for_each_leaf(const Node* node, const Visit& visit, uint32_t since = 0) {
+  if (!node || node->order < since) return;
   if (node->is_leaf) return visit(static_cast<const Leaf&>(*node));
-  for (const Link& child : static_cast<const Branch*>(node)->children) for_each_leaf(child.get(), visit);
+  for (const Link& child : static_cast<const Branch*>(node)->children) for_each_leaf(child.get(), visit, since);
 }
 
 struct Found {
@@ -92,18 +95,22 @@ const Binding* State::find(Slot slot) const {
 }
 
 void State::set(Slot slot, Binding binding) {
+  const Leaf* replaced = find_leaf(root_.get(), slot, 0);
+  const uint32_t order = replaced ? replaced->order : assignments_++;
   if (!root_) root_ = std::make_shared<Branch>();
   Link* link = &root_;
-  for (unsigned level = 0; *link; link = &own(*link).children[digit(slot, level++)]) {
-    if (!(*link)->is_leaf) continue;
-    const Slot resident = static_cast<const Leaf&>(**link).slot;
-    if (resident == slot) break;
-    auto branch = std::make_shared<Branch>();
-    branch->children[digit(resident, level)] = std::move(*link);
-    *link = std::move(branch);
+  for (unsigned level = 0; *link && link->get() != replaced; ++level) {
+    if ((*link)->is_leaf) {
+      auto above = std::make_shared<Branch>();
+      above->order = (*link)->order;
+      above->children[digit(static_cast<const Leaf&>(**link).slot, level)] = *link;
+      *link = std::move(above);
+    }
+    Branch& branch = own(*link);
+    branch.order = std::max(branch.order, order);
+    link = &branch.children[digit(slot, level)];
   }
-  const uint32_t order = *link ? static_cast<const Leaf&>(**link).order : assignments_++;
-  *link = std::make_shared<Leaf>(Leaf{{true}, slot, order, std::move(binding)});
+  *link = std::make_shared<Leaf>(Leaf{{true, order}, slot, std::move(binding)});
 }
 
 void State::erase(Slot slot) {
@@ -113,8 +120,10 @@ void State::erase(Slot slot) {
 std::vector<Slot> State::slots(Slot::Class kind) const {
   std::vector<Found> found;
   if (root_)
-    for_each_leaf(static_cast<const Branch&>(*root_).children[static_cast<size_t>(kind)].get(),
-                  [&](const Leaf& leaf) { found.push_back({0, leaf.order, leaf.slot}); });
+    for_each_leaf(
+        static_cast<const Branch&>(*root_).children[static_cast<size_t>(kind)].get(),
+        [&](const Leaf& leaf) { found.push_back({0, leaf.order, leaf.slot}); },
+        assignments_ - std::min(assignments_, recent));
   return in_order(std::move(found));
 }
 

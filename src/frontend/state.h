@@ -49,7 +49,7 @@ public:
   [[nodiscard]] const Binding* find(Slot slot) const;
   void set(Slot slot, Binding binding);
   void erase(Slot slot);
-
+  /// Only those among the last few dozen slots to have been added.
   [[nodiscard]] std::vector<Slot> slots(Slot::Class kind) const;
   /// The slots that have been set or erased since the states parted. Those of earlier states come first.
   static std::vector<Slot> differences(std::span<const State* const> states);

@@ -59,7 +59,9 @@ private:
     if (!instruction.text.empty()) out_ += cat(" \"", instruction.text, "\"");
     if (instruction.immediate != 0) out_ += cat(" #", instruction.immediate);
     if (!instruction.operands.empty()) out_ += " " + uses(instruction.operands);
-    if (instruction.site != no_site) out_ += cat(" !", instruction.site);
+    // On others, a site only tells debuggers the line.
+    if (instruction.site != no_site && (instruction.effects() & (raises | terminates)))
+      out_ += cat(" !", instruction.site);
     if (!instruction.cleanup.empty()) out_ += cat(" [", uses(instruction.cleanup), "]");
     if ((instruction.effects() & terminates) && !block.edges.empty())
       out_ += " -> " + join(block.edges, ", ", [&](const Edge& edge) {

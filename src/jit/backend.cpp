@@ -57,23 +57,25 @@ std::unique_ptr<llvm::TargetMachine> make_machine() {
 /// are kept, and each serves one thread at a time.
 class Generator {
 public:
-  explicit Generator(llvm::CodeGenFileType kind) : machine(make_machine()), stream_(buffer_) {
-    ensure(!machine->addPassesToEmitFile(passes_, stream_, nullptr, kind),
-           "LLVM cannot generate code for this machine");
-  }
+  explicit Generator(llvm::CodeGenFileType kind) : machine(make_machine()), kind_(kind), stream_(buffer_) {}
 
   const std::unique_ptr<llvm::TargetMachine> machine;
 
   std::string emit(llvm::Module& module) {
+    // A process that finds all its code in the cache needs only the machine.
+    if (!passes_)
+      ensure(!machine->addPassesToEmitFile(passes_.emplace(), stream_, nullptr, kind_),
+             "LLVM cannot generate code for this machine");
     buffer_.clear();
-    passes_.run(module);
+    passes_->run(module);
     return std::string(buffer_);
   }
 
 private:
+  llvm::CodeGenFileType kind_;
   llvm::SmallString<0> buffer_;
   llvm::raw_svector_ostream stream_;
-  MachinePasses passes_;
+  std::optional<MachinePasses> passes_;
 };
 
 class GeneratorPool {

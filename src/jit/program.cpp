@@ -12,6 +12,7 @@
 
 #include <llvm/Support/DynamicLibrary.h>
 
+#include <algorithm>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <shared_mutex>
@@ -33,6 +34,14 @@ std::shared_mutex& compilations() {
 // Only the thread that took a lock may release it, and the child's is another one.
 [[maybe_unused]] const int fork_handlers = pthread_atfork(
     [] { compilations().lock(); }, [] { compilations().unlock(); }, [] { std::construct_at(&compilations()); });
+
+void for_each_parallel_call(const ir::Function& function, FunctionRef<void(const ir::Instruction&)> visit) {
+  for (const ir::Block& block : function.blocks)
+    for (ir::InstructionId id : block.instructions)
+      if (const ir::Instruction& call = function.instruction(id);
+          call.op == ir::Op::call && (call.flags & ir::parallel))
+        visit(call);
+}
 
 /// Null, with the error pending, if it fails.
 Program::Entry compile_deferred(Program& program, int64_t function) {
@@ -97,7 +106,9 @@ void Program::load(uint32_t function) {
 
 void Program::expect(std::span<const passes::KnownArgument> known) {
   exclusively([&] {
-    if (optimised_.empty() && !std::exchange(is_specialised_, true)) passes::specialise(module_, known);
+    if (!optimised_.empty() || !expected_.empty()) return;
+    expected_.assign(known.begin(), known.end());
+    passes::specialise(module_, known);
   });
 }
 
@@ -120,14 +131,31 @@ std::vector<std::pair<runtime::Location, std::string>> Program::parallel_notes()
   return notes;
 }
 
-void Program::explain(std::vector<Remark>& remarks) {
+std::vector<passes::KnownArgument> Program::expected() {
+  std::vector<passes::KnownArgument> known;
+  exclusively([&] { known = expected_; });
+  return known;
+}
+
+void Program::explain(std::span<const passes::KnownArgument> known, std::vector<Remark>& remarks) {
+  // The steps of generators, and then the bodies of parallel loops. Other deferred functions are seldom run.
+  std::vector<uint32_t> roots;
+  for (uint32_t index = 0; index < module_.functions.size(); ++index)
+    if (index == 0 || module_.functions[index].is_deferred) roots.push_back(index);
+  if (!known.empty()) expect(known);
   exclusively([&] {
     const passes::Listener listener(remarks);
-    for (uint32_t index = 0; index < module_.functions.size(); ++index)
-      if (index == 0 || (module_.functions[index].is_deferred && !module_.functions[index].is_fallback))
-        optimise(index);
+    for (size_t next = 0; next < roots.size(); ++next) {
+      optimise(roots[next]);
+      for (uint32_t index : codegen::compiled_together(module_, roots[next]))
+        for_each_parallel_call(module_.functions[index], [&](const ir::Instruction& call) {
+          const runtime::LoopPlan plan = runtime::LoopPlan::parse(call.text);
+          passes::remark(plan.site, "parallel", "on threads" + describe(plan, 0));
+          if (std::ranges::count(roots, call.immediate) == 0) roots.push_back(call.immediate);
+        });
+    }
     for (const auto& [site, obstacle] : module_.parallel_notes)
-      passes::remark(site, obstacle.empty() ? "parallel" : "not parallel", obstacle);
+      if (!obstacle.empty()) passes::remark(site, "not parallel", obstacle);
   });
 }
 
@@ -159,19 +187,18 @@ std::string Program::show(Output output) {
 }
 
 std::vector<std::pair<runtime::Location, std::string>> Program::parallel_terms() {
-  const std::scoped_lock lock(mutex_);
   std::vector<std::pair<runtime::Location, std::string>> terms;
-  for (size_t index = 0; index < optimised_.size(); ++index)
-    for (const ir::Function& function = module_.functions[index]; const ir::Block& block : function.blocks)
-      for (ir::InstructionId id : block.instructions) {
-        const ir::Instruction& call = function.instruction(id);
-        if (call.op != ir::Op::call || !(call.flags & ir::parallel) || function.is_fallback || !optimised_[index])
-          continue;
-        const runtime::LoopPlan plan = runtime::LoopPlan::parse(call.text);
-        const Unit* body = find(call.immediate);
-        if (const uint32_t place = module_.sites->sites[plan.site].location; place != runtime::no_location)
-          terms.emplace_back(module_.sites->locations[place], describe(plan, body ? body->history.outcomes.load() : 0));
-      }
+  exclusively([&] {
+    for (size_t index = 0; index < optimised_.size(); ++index)
+      if (optimised_[index] && !module_.functions[index].is_fallback)
+        for_each_parallel_call(module_.functions[index], [&](const ir::Instruction& call) {
+          const runtime::LoopPlan plan = runtime::LoopPlan::parse(call.text);
+          const Unit* body = find(call.immediate);
+          if (const uint32_t place = module_.sites->sites[plan.site].location; place != runtime::no_location)
+            terms.emplace_back(module_.sites->locations[place],
+                               describe(plan, body ? body->history.outcomes.load() : 0));
+        });
+  });
   return terms;
 }
 

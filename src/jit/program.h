@@ -25,6 +25,7 @@ public:
 
   /// Has the first function compiled for these values, unless that is too late. Others still work.
   void expect(std::span<const passes::KnownArgument> known);
+  std::vector<passes::KnownArgument> expected();
   /// Compiles the function if that has not been done.
   Entry entry(uint32_t function = 0);
   /// Of a function that `entry` has compiled.
@@ -32,7 +33,7 @@ public:
   /// The place of each loop that asked for threads, and why it does not get them, if it does not.
   std::vector<std::pair<runtime::Location, std::string>> parallel_notes();
   /// Runs the passes on all that ordinary runs would compile, and adds what they remark. For a new program.
-  void explain(std::vector<Remark>& remarks);
+  void explain(std::span<const passes::KnownArgument> known, std::vector<Remark>& remarks);
   /// The first function and its callees, as our IR after all passes.
   std::string ir();
   /// The same, as LLVM's IR or as assembly.
@@ -60,7 +61,7 @@ private:
   ir::Module module_;
   bool uses_cache_;
   bool has_lines_;
-  bool is_specialised_ = false;
+  std::vector<passes::KnownArgument> expected_;
   std::vector<bool> optimised_;
   std::vector<std::unique_ptr<Unit>> units_;
   /// A list of the units that is read without the lock.

@@ -215,14 +215,12 @@ void replace_by(Function& function, Instruction& instruction, Value value) {
   instruction.op = Op::select;
   instruction.operands = {function.constant(Rep::i1, 1), value, value};
   instruction.flags = 0;
-  instruction.site = no_site;
 }
 
 void assume_ordinary(Function& function, Instruction& instruction) {
   auto unchecked = [&](Op op) {
     instruction.op = op;
     instruction.flags = exact;
-    instruction.site = no_site;
   };
   switch (instruction.op) {
   case Op::add_checked: return unchecked(Op::add);

@@ -91,7 +91,6 @@ void relax_low_bits(Function& function) {
       }
       if (relaxes) {
         instruction.flags = 0;
-        instruction.site = no_site;
         if (op == Op::shl_checked)
           relax_shift(function, instruction, kept);
         else

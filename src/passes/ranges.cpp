@@ -100,7 +100,10 @@ Linear Ranges::modular_form(Value value, int depth) const {
 void Ranges::learn(Linear form, Point from, Use fit_for) {
   if (form.is_lost || form.terms.empty()) return;
   const uint32_t leading = form.leading().value.id;
-  facts_[leading].push_back({std::move(form), from, fit_for});
+  // A proof may look at them all, so this keeps a very long chain of comparisons with one value linear.
+  constexpr size_t most_facts = 1000;
+  if (std::vector<Fact>& facts = facts_[leading]; facts.size() < most_facts)
+    facts.push_back({std::move(form), from, fit_for});
 }
 
 void Ranges::learn_condition(Value condition, bool holds, Point from, Use fit_for) {

@@ -4,6 +4,7 @@
 #include "jit/program.h"
 #include "python/errors.h"
 #include "python/python_host.h"
+#include "python/specialization.h"
 #include "python/submodules.h"
 #include "python/values.h"
 #include "runtime/vector_math.h"
@@ -25,7 +26,8 @@ nb::tuple explain(nb::handle dispatcher, const std::vector<Type>& parameters) tr
   const Type result = compiler.specialize(function, function.options ? *function.options : defaults, parameters).result;
   const std::shared_ptr<const runtime::SiteTable> table = compiler.module().sites;
   jit::Program program(std::move(compiler.module()));
-  (nb::gil_scoped_release(), program.explain(notes.remarks));
+  const std::shared_ptr<Specialization> real = specialize(dispatcher, parameters);
+  (nb::gil_scoped_release(), program.explain(real->program->expected(), notes.remarks));
 
   nb::list assignments;
   for (const auto& [line, name, type] : notes.annotations)

@@ -4,7 +4,9 @@ import ast
 import ctypes
 import inspect
 import os
+import re
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -50,13 +52,18 @@ def test_gdb_stops_at_a_python_line_and_shows_the_frames(program):
         assert f" {name} ()" in frame and frame.endswith(f"program.py:{line}")
 
 
-def test_perf_is_told_the_names(program, tmp_path):
+def test_perf_is_told_the_names_and_lines(program, tmp_path):
     settings = os.environ | {"JITNEY_ENABLE_PROFILING": "1", "JITDUMPDIR": str(tmp_path)}
-    names = Path(f"/tmp/perf-{subprocess.check_output(program, env=settings, text=True).split()[0]}.map")
-    try:
-        assert {"python.outer", "python.middle"} <= {line.split()[2] for line in names.read_text().splitlines()}
-    finally:
-        names.unlink()
+    process = subprocess.check_output(program, env=settings, text=True).split()[0]
+    names = Path(f"/tmp/perf-{process}.map")
+    rows = [line.split() for line in names.read_text().splitlines()]
+    names.unlink()
+    spans = {name: range(int(start, 16), int(start, 16) + int(size, 16)) for start, size, name in rows}
+    dump = (tmp_path / f"jit-{process}.dump").read_bytes()
+    entries = re.findall(b"(.{12})\0{4}" + re.escape(bytes(program[1])), dump, re.DOTALL)
+    places = [struct.unpack("QI", entry) for entry in entries]
+    lines = {name: {line for address, line in places if address in span} for name, span in spans.items()}
+    assert 5 in lines["python.middle"] and 11 in lines["python.outer"] - lines["python.middle"]
 
 
 def test_code_with_lines_gives_the_same_results():

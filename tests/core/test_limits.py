@@ -70,6 +70,11 @@ def test_many_variables_branches_and_loops():
     agree(function_of(lines, "x, n"), (np.arange(9.0), 9), (np.arange(9.0), 10))
 
 
+def test_an_old_iterator_is_advanced_by_a_later_loop():
+    lines = ["items = iter(range(x))", *(f"v{k} = x" for k in range(80)), "s = 0", "for i in range(x - 2):"]
+    agree(function_of([*lines, " s += next(items)", "return s, next(items)"]), (9,))
+
+
 def on_a_thread(stack_size, work):
     before = threading.stack_size(stack_size)
     try:

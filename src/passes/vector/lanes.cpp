@@ -119,7 +119,6 @@ void Widener::widen_check(const Instruction& instruction) {
   }
   Instruction plain = instruction;
   plain.op = instruction.op == Op::add_checked ? Op::add : instruction.op == Op::sub_checked ? Op::sub : Op::mul;
-  plain.site = no_site;
   widen_arithmetic(plain);
   const Value result = spread(instruction.result());
   // A product is left to the original loop whenever it might overflow, which ordinary runs can meet.
