@@ -70,7 +70,7 @@ Extents as_extents(nb::handle given, const char* what) {
   Extents extents{1, 1, 1};
   if (!PyTuple_Check(given.ptr()) && !PyList_Check(given.ptr())) return {as_count(given, what), 1, 1};
   const nb::tuple parts(given);
-  if (parts.size() < 1 || parts.size() > extents.size())
+  if (parts.empty() || parts.size() > extents.size())
     throw std::invalid_argument(cat(what, " has 1, 2 or 3 dimensions, not ", parts.size()));
   for (size_t axis = 0; axis < parts.size(); ++axis) extents[axis] = as_count(parts[axis], what);
   return extents;
