@@ -29,7 +29,8 @@ BUILD = Path(__file__).parents[1] / "build" / "pythran"
 def with_pythran(function, arguments):
     """None if Pythran refuses it."""
     name = function.__name__
-    source = BUILD / f"{name}.py"
+    module = f"pythran_{name}"
+    source = BUILD / f"{module}.py"
     if not source.exists():
         definition = ast.parse(inspect.getsource(function)).body[0]
         definition.decorator_list = []
@@ -41,7 +42,7 @@ def with_pythran(function, arguments):
         subprocess.run(
             [sys.executable, "-m", "pythran.run", *options, source], cwd=BUILD, capture_output=True, check=False
         )
-    return getattr(importlib.import_module(name), name) if any(BUILD.glob(f"{name}.*.so")) else None
+    return getattr(importlib.import_module(module), name) if any(BUILD.glob(f"{module}.*.so")) else None
 
 
 def best_time(function, arguments, expected):

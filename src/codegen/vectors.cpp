@@ -88,6 +88,16 @@ bool Lowering::lower_lanes(const ir::Instruction& instruction) {
     result = builder_.CreateIsNotNull(
         builder_.CreateBitCast(get(instruction.operands[0], lanes), builder_.getIntNTy(lanes)));
     break;
+  case Op::shift_lanes:
+    result = builder_.CreateShuffleVector(
+        get(instruction.operands[0], lanes), get(instruction.operands[1], lanes),
+        llvm::createSequentialMask(lanes - *function_.as_integer(instruction.operands[2]), lanes, 0));
+    break;
+  case Op::last_lane:
+    result = get(instruction.operands[0]);
+    if (const unsigned count = function_[instruction.operands[0]].lanes; count > 1)
+      result = builder_.CreateExtractElement(result, count - 1);
+    break;
   case Op::reduce:
     if (const ir::Instruction* ones = function_.definition(instruction.operands[1], Op::zext);
         ones && instruction.text == "add" && function_.rep(ones->operands[0]) == Rep::i1 &&

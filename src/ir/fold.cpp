@@ -275,7 +275,7 @@ Value fold(Function& function, Instruction& instruction, Rep rep) {
   std::vector<Value>& operands = instruction.operands;
   if (operands.empty() || info(instruction.op).operands.ends_with('*')) return {};
   if (Value value = fold_special(function, instruction, rep)) return value;
-  if (instruction.op == Op::reduce) return {};
+  if (instruction.op >= Op::reduce && instruction.op <= Op::last_lane) return {};
   if (std::ranges::all_of(operands, [&](Value operand) { return function.is_constant(operand); }))
     return evaluate(function, instruction, rep);
   if (operands.size() != 2) return {};

@@ -107,7 +107,10 @@ enum Effects : uint8_t {
   X(lane_numbers, "", 'l', pure) X(first_lanes, "l", 'b', pure) X(any_lane, "b", 'b', pure)                            \
   /* start, vector: folds the lanes with the operation that the text names; flt and fgt keep the extreme. */           \
   X(reduce, "aa", 'T', pure)                                                                                           \
+  /* earlier, later, count: the last so many lanes of the one, followed by the first of the other. */                  \
+  X(shift_lanes, "aal", 'T', pure) X(last_lane, "a", 'T', pure)                                                        \
   /* As load and store, with a mask last. The first two take the address of lane 0, and also serve one lane. */        \
+  /* Their text may give the spacing of the lanes in items, or say that the lanes of the mask are "compressed". */     \
   X(load_lanes, "prb", 'x', reads | partial) X(store_lanes, "prxb", '-', writes)                                       \
   X(gather, "prb", 'x', reads | partial) X(scatter, "prxb", '-', writes)                                               \
   X(retain, "r", '-', writes) X(release, "r", '-', writes)                                                             \

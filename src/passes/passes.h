@@ -81,6 +81,9 @@ enum class Promotion : uint8_t {
 /// Reuses what was just loaded or stored, and keeps in a register the items that a loop only reads or accumulates into.
 Promotion keep_in_registers(ir::Function& function);
 
+/// Hands what an iteration stores to the next one, which would load it.
+void carry_stored_items(ir::Function& function);
+
 /// Takes back the widening of small integers to 64 bits where it cannot show, so that more of them fit in a vector.
 void narrow_integers(ir::Function& function);
 

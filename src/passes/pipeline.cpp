@@ -59,6 +59,7 @@ constexpr Pass pipeline[] = {
     {"form_selects", on_function<form_selects>},
     {"hoist_invariants", on_function<hoist_invariants>},
     {"keep_in_registers", keep_in_registers_and_guard},
+    {"carry_stored_items", on_function<carry_stored_items>},
     {"narrow_integers", on_function<narrow_integers>},
     {"remark",
      [](ir::Module& module, ir::Function& function, const Machine&) { remark_on_what_remains(module, function); }},

@@ -217,13 +217,12 @@ Promotion keep_in_registers(Function& function) {
   add_preheaders(function);
   const LoopAnalysis loops(function);
   const Aliasing aliasing(loops);
-  const bool has_forwarded = forward_loads(function, loops, aliasing);
+  Promotion done = forward_loads(function, loops, aliasing) ? Promotion::some : Promotion::none;
   std::optional<Ranges> ranges;
   std::vector<Promoter> promoters;
   for (uint32_t loop = 0; loop < loops.loops().size(); ++loop)
     if (loops.loops()[loop].innermost && loops.counted(loop))
       promoters.emplace_back(function, loops, aliasing, ranges, loop);
-  Promotion done = Promotion::none;
   std::vector<WriteBack> sunk;
   for (Promoter& promoter : promoters) done = std::max(done, promoter.apply(sunk));
   for (auto& [store, unless_equal_to] : sunk) {
@@ -233,7 +232,7 @@ Promotion keep_in_registers(Function& function) {
     builder.emit(std::move(store));
     builder.jump(exit.target, exit.arguments);
   }
-  if (has_forwarded || done != Promotion::none) simplify(function);
+  if (done != Promotion::none) simplify(function);
   return done;
 }
 

@@ -47,6 +47,15 @@ KINDS = {
         "  if x[j] < x[i] and c[j] + 1 > c[i]: c[i] = c[j] + 1\nreturn c",
         r'reduce reassoc "smax"',
     ),
+    "cell on the left": (
+        "for i in range(1, len(m)):\n for j in range(1, len(m)): m[i, j] = max(m[i - 1, j], m[i, j - 1] - 0.5, x[j])",
+        "shift_lanes",
+    ),
+    "distance in one row": (
+        "r = np.arange(len(x) + 1).astype(np.int32)\nfor i in range(len(m)):\n above = r[0]\n for j in range(len(x)):\n"
+        "  above, r[j + 1] = r[j + 1], min(r[j] + 1, r[j + 1] + 1, above + (x[j] > m[i, 0]))\nreturn r",
+        "shift_lanes",
+    ),
     "backwards": ("for i in range(len(x) - 1, 9, -1): x[i] += x[i - 10]", r'store_lanes "-1"'),
     "every other": ("r = np.empty(len(x) // 2)\nfor i in range(len(r)): r[i] = x[2 * i] * 3 + 1\nreturn r", r'"2"'),
     "item in the stored row": (

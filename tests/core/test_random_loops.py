@@ -92,6 +92,7 @@ class Program:
         """Records, compaction, counts and accumulators in memory."""
         i, outer = self.counters[-1], self.pick("k", "0", self.counters[0])
         real, array = self.real(self.pick(0, 0, 1)), self.pick("x", "y")
+        best = self.pick("min", "max")
         test, *updates = self.pick(
             [f"{real} > r", f"r = {real}", f"c = {i}"],
             [f"{array}[{i}] < {array}[c]", f"c = {i}"],
@@ -103,6 +104,12 @@ class Program:
             [self.condition(), f"b[{outer}] = (b[{outer}] + 1) & 15"],
             [f"{real} > {array}[{outer}]", f"{array}[{outer}] = {real}"],
             ["True", f"{array}[{outer}] += {real}"],
+            [self.condition(), f"r = {real}"],
+            ["True", f"{array}[{i}] = r", f"r = {real}"],
+            ["True", f"b[{i}] = {best}(b[{i} - 1] + {self.integer(0)}, int(a[{i}]))"],
+            ["True", f"b[{i} + 1] = a[{i}] if {self.condition()} else {best}(b[{i}], a[{i} + 1] - 3)"],
+            ["True", f"{array}[{i} + 1] = {best}({real}, {array}[{i}] - {self.pick(0.25, 0.1)})"],
+            ["True", f"s = {best}(s + k, {self.integer(0)})", f"y[{i}] = s"],
             ["True", f"{array}[{i}] = min({array}[{i}], {array}[{outer}] + {real})"],
             ["True", f"{array}[{i}] = float(m[{outer}, 1] * m[{i}, 0] + m[{i}, 1])"],
         )

@@ -17,7 +17,8 @@ std::vector<Value> Widener::add_accumulators(BlockId block) {
   std::vector<Value> accumulators;
   for (const Recurrence& each : recurrences_)
     if (each.kind != Kind::induction)
-      accumulators.push_back(add_parameter(block, rep(each.variable), each.kind == Kind::reduction));
+      accumulators.push_back(
+          add_parameter(block, rep(each.variable), each.kind == Kind::reduction || each.kind == Kind::scan));
   return accumulators;
 }
 
@@ -34,6 +35,10 @@ void Widener::enter_chunk(Value iterations_done, std::span<const Value> accumula
     case Kind::cursor:
       lanes = {i64(0)};
       places_[each.variable.id] = *accumulator;
+      break;
+    case Kind::scan:
+      lanes = {stand_ins_[each.variable.id] = shifted(*accumulator, *accumulator, 1)};
+      provisional_.insert(lanes.value.id);
       break;
     case Kind::steady: lanes = {each.initial}; break;
     }
@@ -97,6 +102,8 @@ void Widener::accumulate(const Arrival& next, std::span<Value> accumulators) {
     const Value lanes = spread(next.arguments[k]);
     if (kind == Kind::reduction) {
       total = select(tail_, lanes, total);
+    } else if (kind == Kind::scan) {
+      total = lanes;
     } else if (kind == Kind::tally || kind == Kind::cursor) {
       total = add(total, total_of(lanes, tail_));
     } else if (const Value nothing = real_like(total, -0.0); kind == Kind::ordered_sum && lanes != nothing) {
@@ -116,6 +123,8 @@ void Widener::leave_for_original(Value iterations_done, std::span<const Value> a
   for (const Recurrence& each : recurrences_) {
     if (each.kind == Kind::induction)
       arguments.push_back(add(each.initial, mul(iterations_done, each.step)));
+    else if (each.kind == Kind::scan)
+      arguments.push_back(emit(Op::last_lane, {*accumulator++}));
     else if (each.kind != Kind::reduction)
       arguments.push_back(*accumulator++);
     else

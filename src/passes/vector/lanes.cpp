@@ -34,7 +34,14 @@ Cost cost_of(const Instruction& instruction, Rep rep, unsigned lanes_per_registe
 } // namespace
 
 void Widener::appended(Instruction& instruction) {
-  if (instruction.results.empty() || instruction.op == Op::any_lane || instruction.op == Op::reduce) return;
+  if (std::ranges::any_of(instruction.operands, [&](Value operand) { return provisional_.contains(operand.id); })) {
+    if (instruction.effects() != pure || instruction.op == Op::any_lane || instruction.op == Op::math)
+      give_up("a variable depends on earlier iterations, in a way that lanes cannot share");
+    for (Value result : instruction.results) provisional_.insert(result.id);
+  }
+  if (instruction.results.empty() || instruction.op == Op::any_lane || instruction.op == Op::reduce ||
+      instruction.op == Op::last_lane)
+    return;
   const bool makes_lanes =
       instruction.op >= Op::lane_numbers && instruction.op <= Op::scatter && instruction.immediate > 1;
   if (makes_lanes ||

@@ -20,6 +20,8 @@ struct Recurrence {
     cursor,
     /// It may go through an iteration unchanged, as the place of a record does. The lanes assume that it will.
     steady,
+    /// Each lane's value follows from the one before, by additions and by the `operation` "min" or "max".
+    scan,
   };
 
   Kind kind;

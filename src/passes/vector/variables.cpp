@@ -53,7 +53,57 @@ public:
     return is_valid && stores ? advance_ : nullptr;
   }
 
+  /// "min" or "max", if its next value looks like that of a scan; or else empty.
+  std::string_view as_scan() {
+    const Rep rep = function_.rep(variable_);
+    if (!loops_.loops()[loop_].innermost || rep < Rep::i32 || rep > Rep::f64) return {};
+    std::set<uint32_t> chain{variable_.id};
+    auto has = [&](Value value) { return chain.contains(value.id); };
+    for (BlockId block : std::span(loops_.loops()[loop_].nodes).subspan(1)) {
+      for (Value parameter : function_.blocks[block].parameters)
+        if (std::ranges::any_of(merged_by(parameter), has)) chain.insert(parameter.id);
+      for (InstructionId id : function_.blocks[block].instructions)
+        if (std::ranges::any_of(function_.instruction(id).operands, has))
+          for (Value result : function_.instruction(id).results) chain.insert(result.id);
+    }
+    std::set<std::string_view> choices;
+    bool adds = false;
+    for (std::vector<Value> work = merged_by(variable_); !work.empty();) {
+      const Value value = work.back();
+      work.pop_back();
+      const Instruction* made = function_.definition(value);
+      if (value == variable_ || chain.erase(value.id) == 0) continue;
+      const std::vector<Value> inputs = made && made->op != Op::select ? made->operands : merged_by(value);
+      work.insert(work.end(), inputs.begin(), inputs.end());
+      if (!made) continue;
+      if (const std::string_view choice = choice_of(*made); !choice.empty())
+        choices.insert(choice);
+      else if (is_offset(*made))
+        adds = true;
+      else if (made->op != Op::select && made->op != Op::sext && made->op != Op::trunc)
+        return {};
+    }
+    // A plain sum is as fast one by one.
+    if (choices.size() > 1 || (choices.empty() && adds)) return {};
+    return choices.empty() ? "min" : *choices.begin();
+  }
+
 private:
+  [[nodiscard]] std::string_view choice_of(const Instruction& made) const {
+    if (made.op == Op::smin || made.op == Op::smax) return made.op == Op::smin ? "min" : "max";
+    const Instruction* test = made.op == Op::select ? function_.definition(made.operands[0]) : nullptr;
+    if (!test || (test->op != Op::flt && test->op != Op::fle) ||
+        !std::ranges::is_permutation(test->operands, std::span(made.operands).subspan(1)))
+      return {};
+    return test->operands[0] == made.operands[1] ? "min" : "max";
+  }
+
+  /// Floats add up exactly in another order only if they are round, which a fixed penalty often is.
+  [[nodiscard]] bool is_offset(const Instruction& made) const {
+    return made.op == Op::add || made.op == Op::sub ||
+           ((made.op == Op::fadd || made.op == Op::fsub) && !loops_.is_defined_in(made.operands[1], loop_));
+  }
+
   /// What comes to a parameter from within the loop; or the two arms of a select. Empty for anything else.
   [[nodiscard]] std::vector<Value> merged_by(Value value) const {
     if (const Instruction* select = function_.definition(value, Op::select))
@@ -146,19 +196,27 @@ private:
 
 bool Variables::has(Kind kind) const { return std::ranges::count(recurrences, kind, &Recurrence::kind) > 0; }
 
-std::optional<Variables> sort_variables(const LoopAnalysis& loops, uint32_t loop, const Machine& machine) {
+std::optional<Variables> sort_variables(const LoopAnalysis& loops, uint32_t loop, const Machine& machine,
+                                        bool may_scan) {
   const BlockId header = loops.loops()[loop].header;
   Variables sorted;
+  bool stores = false;
+  loops.for_each_instruction(loop, [&](const Instruction& each) { stores |= each.op == Op::store; });
   for (Value variable : loops.function.blocks[header].parameters) {
     Updates updates(loops, loop, variable);
     const Value initial = loops.argument(loops.incoming(header)[0], variable);
     std::set<uint32_t> members;
     if (std::optional<Recurrence> found = find_recurrence(loops, loop, variable)) {
       if (found->operation == "add" && updates.is_tally()) found->kind = Kind::tally;
+      // Starting over is what settles a tie between zeros, and after a store that cannot be done.
+      if (found->keeps_first && stores) *found = {Kind::steady, variable, initial};
       sorted.recurrences.push_back(*found);
     } else if (const Instruction* advance = machine.has_masks ? updates.as_cursor(members) : nullptr) {
       sorted.recurrences.push_back({.kind = Kind::cursor, .variable = variable, .initial = initial, .link = advance});
       sorted.compacted.merge(members);
+    } else if (const std::string_view choice = may_scan && (stores || !updates.may_stay()) ? updates.as_scan() : "";
+               !choice.empty()) {
+      sorted.recurrences.push_back({.kind = Kind::scan, .variable = variable, .initial = initial, .operation = choice});
     } else if (updates.may_stay()) {
       sorted.recurrences.push_back({Kind::steady, variable, initial});
     } else {

@@ -18,6 +18,7 @@ struct Variables {
 };
 
 /// Nothing if some variable changes in every iteration, in a way that depends on the one before.
-std::optional<Variables> sort_variables(const LoopAnalysis& loops, uint32_t loop, const Machine& machine);
+std::optional<Variables> sort_variables(const LoopAnalysis& loops, uint32_t loop, const Machine& machine,
+                                        bool may_scan);
 
 } // namespace jitney::passes

@@ -41,6 +41,14 @@ struct Twin {
   std::optional<Resumption> resumption;
 };
 
+enum class Liberty : uint8_t {
+  none,
+  /// See Widener::Choices::speculates.
+  to_speculate,
+  /// That, and Recurrence::Kind::scan.
+  to_scan,
+};
+
 class Vectoriser {
 public:
   Vectoriser(Function& function, const Machine& machine) : function_(function), machine_(machine), loops_(function) {}
@@ -94,7 +102,7 @@ private:
          loop != no_node && nest.size() < most_levels && !tried_.contains(loop); loop = loops_.loops()[loop].parent)
       nest.push_back(loop);
     auto is_final = [&](const Twin& twin) { return nest.size() == 1 || twin.gain_to_beat == 0; };
-    std::optional<Twin> inner = attempt(innermost, false, is_final);
+    std::optional<Twin> inner = attempt(innermost, Liberty::none, is_final);
     if (inner && is_final(*inner)) return inner;
     auto is_better = [&](const Twin& twin) {
       return !inner || (twin.gain > inner->gain_to_beat && !(inner->splits_sum && twin.splits_sum));
@@ -102,15 +110,17 @@ private:
     for (uint32_t loop : std::span(nest).subspan(1)) {
       tried_.insert(loop);
       const std::optional<Twin> outer =
-          attempt(loop, false, [&](const Twin& twin) { return is_better(twin) && !twin.minds_edges; });
+          attempt(loop, Liberty::none, [&](const Twin& twin) { return is_better(twin) && !twin.minds_edges; });
       if (!outer || !is_better(*outer)) continue;
       if (!outer->minds_edges) return outer;
-      const std::optional<Twin> away_from_edges = attempt(loop, true);
-      return away_from_edges ? away_from_edges : attempt(loop, false);
+      const std::optional<Twin> away_from_edges = attempt(loop, Liberty::to_speculate);
+      return away_from_edges ? away_from_edges : attempt(loop, Liberty::none);
     }
-    if (inner) return attempt(innermost, false);
+    if (inner) return attempt(innermost, Liberty::none);
+    if (std::optional<Twin> twin = attempt(innermost, Liberty::to_scan)) return twin;
     for (uint32_t loop : nest)
-      if (std::optional<Twin> twin = worth_speculating_.contains(loop) ? attempt(loop, true) : std::nullopt)
+      if (std::optional<Twin> twin =
+              worth_speculating_.contains(loop) ? attempt(loop, Liberty::to_speculate) : std::nullopt)
         return twin;
     return std::nullopt;
   }
@@ -150,14 +160,16 @@ private:
            function_.as_integer(loops_.counted(loop)->count).value_or(INT64_MAX) >= lanes;
   }
 
-  std::optional<Twin> attempt(uint32_t loop, bool speculates) {
-    return attempt(loop, speculates, [](const Twin&) { return true; });
+  std::optional<Twin> attempt(uint32_t loop, Liberty liberty) {
+    return attempt(loop, liberty, [](const Twin&) { return true; });
   }
 
   /// A twin that is not wanted is dropped again, and can only tell what it was like.
-  std::optional<Twin> attempt(uint32_t loop, bool speculates, FunctionRef<bool(const Twin&)> is_wanted) {
+  std::optional<Twin> attempt(uint32_t loop, Liberty liberty, FunctionRef<bool(const Twin&)> is_wanted) {
     if (const char* obstacle = find_obstacle(loop)) return decline(loop, obstacle);
-    std::optional<Variables> variables = sort_variables(loops_, loop, machine_);
+    std::optional<Variables> variables = sort_variables(loops_, loop, machine_, liberty == Liberty::to_scan);
+    if (liberty == Liberty::to_scan && !(variables && variables->has(Recurrence::Kind::scan))) return std::nullopt;
+    const bool speculates = liberty != Liberty::none;
     if (!variables) return decline(loop, "a variable depends on earlier iterations, in a way that lanes cannot share");
     worth_speculating_.insert(loop);
     if (!speculates && (variables->has(Recurrence::Kind::steady) || variables->has(Recurrence::Kind::cursor)))
@@ -168,6 +180,7 @@ private:
         speculates ? std::optional(Resumption(function_, *variables)) : std::nullopt;
     Widener::Choices choices{.lanes = machine_.vector_bytes / 8,
                              .tail = machine_.has_masks ? Tail::all_masked : Tail::left_over,
+                             .delays_stores = liberty == Liberty::to_scan,
                              .speculates = speculates,
                              .packed = packing.loads};
     std::optional<Twin> twin = widen(loop, *variables, choices);
@@ -199,7 +212,7 @@ private:
         // Without a mask, evenly spaced items are moved one by one. In an inner loop, that pays for the scalar tail.
         const bool is_strided = report.walks_several_rows && !report.calls_math;
         if (is_strided) choices.lanes = std::min(choices.lanes, 8U);
-        if (is_strided || report.shuns_masks ||
+        if (is_strided || report.shuns_masks || variables.has(Recurrence::Kind::scan) ||
             (choices.speculates && (report.minds_edges || (loops_.loops()[loop].innermost && !report.calls_math))))
           choices.tail = Tail::left_over;
         continue;

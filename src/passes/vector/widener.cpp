@@ -53,8 +53,10 @@ std::vector<Value> Widener::widen_chunk(Value done, Value left, std::vector<Valu
   if (outcome_ == Outcome::done && !arrivals_.contains(original)) give_up("its body never reaches the next iteration");
   if (outcome_ != Outcome::done) return accumulators;
 
-  const Arrival next = merge(original);
+  Arrival next = merge(original);
   predicate_ = i1(true);
+  settle_scans(next, accumulators);
+  if (outcome_ != Outcome::done) return accumulators;
   bail_out_if_unsteady(next);
   if (choices_.speculates) bail_out_if_uniform_loads_change();
   for (const DelayedStore& store : std::exchange(delayed_, {})) {

@@ -146,6 +146,14 @@ private:
   void leave_for_original(ir::Value iterations_done, std::span<const ir::Value> accumulators);
   void start_over_if_ambiguous(std::span<const ir::Value> accumulators);
 
+  // Scans
+  void settle_scans(Arrival& next, std::span<const ir::Value> accumulators);
+  void try_settling(size_t position, Arrival& next, ir::Value before);
+  ir::Value scan(const Recurrence& variable, ir::Value next, ir::Value before);
+  ir::Value with_replaced(ir::Value value, std::unordered_map<uint32_t, ir::Value>& replaced);
+  bool depends_on(ir::Value value, ir::Value stand_in, std::set<uint32_t>& seen) const;
+  ir::Value shifted(ir::Value earlier, ir::Value later, unsigned by);
+
   // Instructions
   void widen(const ir::Instruction& instruction);
   void widen_check(const ir::Instruction& instruction);
@@ -183,6 +191,10 @@ private:
   std::unordered_map<ir::BlockId, std::vector<Arrival>> arrivals_;
   /// In a divergent loop: the last value that each lane gave to what is used after it.
   std::map<uint32_t, ir::Value> captured_;
+  /// By the variables of scans whose lanes are not known yet.
+  std::map<uint32_t, ir::Value> stand_ins_;
+  /// The stand-ins, and what is made from them.
+  std::set<uint32_t> provisional_;
   /// For a cursor and what is made from it: its value for the first item that the chunk places.
   std::unordered_map<uint32_t, ir::Value> places_;
   /// Vectors of constants that only a tally takes apart. No code will be made for them.
