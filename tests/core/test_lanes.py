@@ -56,6 +56,11 @@ KINDS = {
         "  above, r[j + 1] = r[j + 1], min(r[j] + 1, r[j + 1] + 1, above + (x[j] > m[i, 0]))\nreturn r",
         "shift_lanes",
     ),
+    "inside try": (
+        "i = -1\ntry:\n for i in range(len(x)): x[i] = 1 / float(x[i])\n"
+        "except ZeroDivisionError:\n return i\nreturn -1",
+        VECTOR,
+    ),
     "backwards": ("for i in range(len(x) - 1, 9, -1): x[i] += x[i - 10]", r'store_lanes "-1"'),
     "every other": ("r = np.empty(len(x) // 2)\nfor i in range(len(r)): r[i] = x[2 * i] * 3 + 1\nreturn r", r'"2"'),
     "item in the stored row": (

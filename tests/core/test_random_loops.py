@@ -211,7 +211,10 @@ class Program:
         return lines
 
     def source(self):
-        body = ["s = c = 0", "r = 0.0", *self.loop(0), "return s, c, r"]
+        nest = self.loop(0)
+        if self.rng.random() < 0.15:
+            nest = ["try:", *(f"    {line}" for line in nest), "except (IndexError, ZeroDivisionError):", "    s += 1"]
+        body = ["s = c = 0", "r = 0.0", *nest, "return s, c, r"]
         return "\n    ".join(["def f(a, b, x, y, m, n, k):", *body])
 
 

@@ -96,7 +96,10 @@ void Widener::define(Value original, Lanes lanes) {
 
 void Widener::widen(const Instruction& instruction) {
   if (widen_compacted(instruction)) return;
-  if (instruction.op == Op::poll) {
+  if (instruction.op == Op::poll && function().is_caught(instruction)) {
+    const Loop& about = loops_.loops()[loop_];
+    if (!about.innermost || !(function().terminator(about.header).flags & bounded)) give_up("it handles exceptions");
+  } else if (instruction.op == Op::poll) {
     emit(instruction);
   } else if (const std::optional<Access> access = access_of(function(), instruction)) {
     meet_access(*access);

@@ -181,11 +181,8 @@ void Widener::widen_terminator(BlockId block) {
   if (outcome_ != Outcome::done) return;
   const Instruction& terminator = function().terminator(block);
   const std::vector<Edge> edges = function().blocks[block].edges;
-  if (terminator.op == Op::jump) return take(edges[0], predicate_);
-  if (terminator.op == Op::catch_) {
-    give_up("it handles exceptions");
-    return;
-  }
+  // A check that would fail bails out, so the twin itself raises nothing that could be caught.
+  if (terminator.op == Op::jump || terminator.op == Op::catch_) return take(edges[0], predicate_);
   const Value first = spread(terminator.operands[0]);
   const Value condition = terminator.op == Op::loop ? less(first, spread(terminator.operands[1])) : first;
   charge(1, 1);
