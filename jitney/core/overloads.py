@@ -47,7 +47,9 @@ class _ByTypes:
                     **{keyword: each for keyword, each in named if keyword},
                 )
             except errors.ForceLiteralArg as request:
-                asking = _asking_for_literals(request.requested_args)
+                asking = _asking_for_literals(
+                    self.chooser, request.requested_args, sum(not keyword for keyword, _ in named)
+                )
                 continue
             except errors.NumbaError as error:
                 refusal = error
@@ -69,13 +71,15 @@ def _mentions_literally(implementation: Any) -> bool:
     return code is not None and "literally" in code.co_names + code.co_freevars
 
 
-def _asking_for_literals(positions: frozenset[int]) -> Any:
-    wanted = tuple(positions)
+def _asking_for_literals(chooser: Any, positions: frozenset[int], positional_count: int) -> Any:
+    from inspect import signature
+
+    names = list(signature(chooser).parameters)
+    wanted = tuple(k if k < positional_count else names[k] for k in positions)
 
     def ask(*args: Any, **keywords: Any) -> None:
-        every = (*args, *keywords.values())
-        for position in literal_unroll(wanted):
-            literally(every[position])
+        for key in literal_unroll(wanted):
+            literally(keywords[key] if isinstance(key, str) else args[key])
         raise TypeError("an overload keeps asking for arguments that are already constants")
 
     return ask

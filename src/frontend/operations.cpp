@@ -219,8 +219,11 @@ ir::Value is_same(Emitter& e, const Value& left, const Value& right) {
     e.refuse(cat("`is` has no defined result for ", describe(left.type), " and ", describe(right.type)),
              "Compare them with ==.");
   ir::Value same = e.i1(true);
-  for (size_t k = 0; k < left.leaves.size(); ++k) same = e.both(same, e.eq(left.leaves[k], right.leaves[k]));
-  return same;
+  const bool is_array = left.is(Kind::array);
+  for (size_t k = is_array; k < left.leaves.size(); ++k) same = e.both(same, e.eq(left.leaves[k], right.leaves[k]));
+  if (!is_array || left.leaf() == right.leaf()) return same;
+  // An array that Python passes twice gets two owners.
+  return e.both(same, e.call_native("is_same_owner", ir::Rep::i1, {left.leaf(), right.leaf()}, ir::reads));
 }
 
 ir::Value contains(Emitter& e, const Value& maybe_container, const Value& item) {

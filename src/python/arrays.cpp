@@ -6,6 +6,7 @@
 #include "python/numpy_api.h"
 #include "python/values.h"
 #include "runtime/memory.h"
+#include "runtime/natives.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -28,6 +29,11 @@ void destroy_lender(Managed* lender) {
   if (lender->context) release_anywhere(static_cast<PyObject*>(lender->context));
   delete lender;
 }
+
+bool is_same_owner(const Managed* a, const Managed* b) {
+  return a == b || (a && b && lent_array(a) && lent_array(a).is(lent_array(b)));
+}
+JITNEY_NATIVE(is_same_owner);
 
 char kind_letter(const TypeInfo& item) {
   switch (item.kind) {

@@ -196,3 +196,24 @@ def test_an_empty_array_comes_back_as_itself():
 def test_operations_under_their_other_names():
     agree(lambda t: len(jitney.literal_unroll(t)), ((1, "a", 0.5),))
     agree(lambda items, k: operator.delitem(items, k), ([1, 2], 0), ([1], 1), ({1: 2}, 1))
+
+
+def test_an_overload_has_its_caller_compiled_for_a_value():
+    def scaled(x, factor):
+        return x * factor
+
+    @overload(scaled)
+    def choose(x, factor):
+        SentryLiteralArgs(["factor"]).for_function(choose).bind(x, factor)
+        known = factor.literal_value
+        return lambda x, factor: x * known
+
+    agree(lambda x, n: scaled(x, n), (0.5, 2), (0.5, 3))
+    agree(lambda x, n: scaled(factor=n, x=x), (0.5, 2), (0.5, 3))
+
+
+def test_an_array_that_is_passed_twice_is_itself():
+    same = njit(lambda a, b: a is b)
+    a = np.zeros((2, 3))
+    for other in (a, a[:], a.copy(), a.T, None):
+        assert same(a, other) == same.py_func(a, other)
