@@ -245,3 +245,29 @@ def test_loops_can_be_added_and_compiling_stopped():
     assert half.types == ["d->f"]
     with pytest.raises(TypeError):
         half(1j)
+
+
+@pytest.mark.filterwarnings("error")
+def test_idle_lanes_raise_no_floating_point_exception():
+    @guvectorize(["(f8[:], f8[:])"], "(n)->(n)")
+    def invert(row, out):
+        out[:] = 1 / row
+
+    x = np.arange(1.0, 12.0)
+    for ufunc in (vectorize(lambda x: 1 / x), invert):
+        for each in (x, x[::2], x[::-1]):
+            np.testing.assert_array_equal(ufunc(each), 1 / each)
+    np.testing.assert_allclose(vectorize(lambda x: np.log(x))(x), np.log(x))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_parallel_ufunc_on_many_items():
+    ufunc = jitney.vectorize(["f8(f8, f8)"], target="parallel")(lambda x, y: x / y)
+    x = np.arange(1.0, 600_001.0)
+    for first, second in ((x, 4.0), (x[::-3], x[::3]), (8.0, x)):
+        np.testing.assert_array_equal(ufunc(first, second), first / second)
+    np.testing.assert_array_equal(ufunc.accumulate(x[:50]), np.divide.accumulate(x[:50]))
+    with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        ufunc(1.0, x - 400_000)
+    ufunc(x, x, out=x)
+    assert (x == 1).all()

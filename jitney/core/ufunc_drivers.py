@@ -9,19 +9,30 @@ A pattern has a letter for each operand:
 
 from __future__ import annotations
 
+import functools
 import os
 
 from jitney import _core, lib
 from jitney.core.dispatcher import Dispatcher
-from jitney.core.special import prange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from types import CodeType
     from typing import Any
 
 #: A file of the library is left out of errors and tracebacks.
 _FILENAME = os.path.join(os.path.dirname(lib.__file__), "<ufunc loop>")
+
+
+def independent_steps(count: int) -> range:
+    """`range`, for a loop over arrays in which no step touches what another writes. The compiler need not test that."""
+    return range(count)
+
+
+@functools.cache
+def _compiled(source: str) -> CodeType:
+    return compile(source, _FILENAME, "exec")
 
 
 class Operand:
@@ -43,13 +54,13 @@ class Operand:
 
 
 def make_driver(
-    kernel: Dispatcher, operands: Sequence[Operand], returns_output: bool, is_parallel: bool, pattern: str
+    kernel: Dispatcher, operands: Sequence[Operand], returns_output: bool, pattern: str
 ) -> tuple[Dispatcher, list[Any]]:
     """A function of the operands' arrays, and their types."""
     names = [f"a{k}" for k in range(len(operands))]
     before, arguments = zip(*map(Operand.text, operands, names, pattern), strict=True)
     is_reduction = pattern[0] == "r"
-    is_parallel = is_parallel and not is_reduction and pattern[0] != "d"
+    is_independent = returns_output and pattern[0] not in "rd"
     if returns_output:
         step = f"{arguments[0 if is_reduction else -1]} = kernel({', '.join(arguments[:-1])})"
     else:
@@ -59,10 +70,11 @@ def make_driver(
     stepped = names[max(k for k, letter in enumerate(pattern) if letter not in "sr")]
     lines = [
         *before,
-        f"for i in {'prange' if is_parallel else 'range'}(len({stepped})): {step}",
+        f"for i in {'independent_steps' if is_independent else 'range'}(len({stepped})): {step}",
         "a2[()] = a0_" if is_reduction and returns_output else "pass",
     ]
-    namespace: dict[str, Any] = {"kernel": kernel, "prange": prange}
-    exec(compile(f"def loop({', '.join(names)}):\n " + "\n ".join(lines), _FILENAME, "exec"), namespace)
-    driver = Dispatcher(namespace["loop"], {"boundscheck": False, "parallel": is_parallel})
+    namespace: dict[str, Any] = {"kernel": kernel, "independent_steps": independent_steps}
+    # The code generator knows this name.
+    exec(_compiled(f"def ufunc_loop({', '.join(names)}):\n " + "\n ".join(lines)), namespace)
+    driver = Dispatcher(namespace["ufunc_loop"], {"boundscheck": False})
     return driver, list(map(Operand.parameter, operands, pattern))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copyreg
 import functools
 import re
+import threading
 from types import FunctionType
 from typing import Any
 
@@ -17,6 +18,9 @@ from jitney.core.dispatcher import Dispatcher
 from jitney.core.signatures import as_signature
 from jitney.core.ufunc_drivers import Operand, make_driver
 from jitney.lib.interpreted import kernel_for
+
+#: A thread that finds a loop in `loops` must find it in NumPy too.
+_ADDING_A_LOOP = threading.Lock()
 
 
 class _Definition:
@@ -65,11 +69,10 @@ class _Definition:
             if not isinstance(operand.item, types.Number | types.Boolean):
                 raise TypeError(f"the operands of {ufunc.__name__}() must be numbers, not {operand.item}")
         dtypes = tuple(operand.item.numpy_dtype for operand in operands)
-        drivers = functools.partial(
-            make_driver, self.kernel, operands, isinstance(self, _Elementwise), self.is_parallel
-        )
-        if self.loops.setdefault(dtypes, drivers) is drivers:
-            _native.add_loop(ufunc, "".join(chr(dtype.num) for dtype in dtypes), drivers)
+        drivers = functools.partial(make_driver, self.kernel, operands, isinstance(self, _Elementwise))
+        with _ADDING_A_LOOP:
+            if self.loops.setdefault(dtypes, drivers) is drivers:
+                _native.add_loop(ufunc, "".join(chr(dtype.num) for dtype in dtypes), drivers, self.is_parallel)
         return dtypes
 
 

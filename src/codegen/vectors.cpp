@@ -109,6 +109,11 @@ bool Lowering::lower_lanes(const ir::Instruction& instruction) {
     break;
   default: result = lower_vector_access(instruction);
   }
+  // NumPy reports the floating-point exceptions of a ufunc's loop, so there the idle lanes repeat the first one.
+  if ((instruction.op == Op::load_lanes || instruction.op == Op::gather) &&
+      !function_.is_constant(instruction.operands.back()) && module_.functions[0].name == "ufunc_loop")
+    result = builder_.CreateSelect(get(instruction.operands.back(), lanes), result,
+                                   builder_.CreateShuffleVector(result, llvm::SmallVector<int, 16>(lanes, 0)));
   if (result) values_[instruction.result().id] = result;
   return true;
 }

@@ -34,7 +34,8 @@ constexpr const char* library_modules[] = {"builtins",
                                            "dataclasses",
                                            "numpy.lib.stride_tricks",
                                            "numpy.polynomial.polynomial",
-                                           "numpy.polynomial.polyutils"};
+                                           "numpy.polynomial.polyutils",
+                                           "jitney.core.ufunc_drivers"};
 
 std::string name_of(nb::handle object) {
   const nb::object name = nb::getattr(object, "__name__", nb::none());

@@ -47,12 +47,12 @@ void claim_items(Claims* claims, size_t /*footprint*/, size_t array, int64_t wri
 }
 JITNEY_NATIVE(claim_items);
 
-// An inspector loads only from the memory of an owner.
+// An inspector loads only from the memory of an owner, and foreign memory has no known start.
 
 const void* owner_start(const Managed* owner) { return owner ? owner->data : nullptr; }
 JITNEY_NATIVE(owner_start);
 
-int64_t owner_size(const Managed* owner) { return owner ? owner->size : 0; }
+int64_t owner_size(const Managed* owner) { return owner && owner->data ? owner->size : 0; }
 JITNEY_NATIVE(owner_size);
 
 bool intersect(const Bits& a, const Bits& b) {

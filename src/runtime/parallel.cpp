@@ -30,6 +30,8 @@ constexpr int32_t longest_pause = 256;
 
 int64_t now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
+bool rounds(const Gathering& gathering) { return gathering.operation == "fadd" || gathering.operation == "fmul"; }
+
 void record(LoopHistory& history, Outcome outcome) {
   // Many threads may come here at once, and a store would take the cache line from the others.
   if (const uint32_t bit = 1U << static_cast<int>(outcome); !(history.outcomes & bit)) history.outcomes |= bit;
@@ -44,13 +46,15 @@ public:
         parts_(wanted_parts_) {}
 
   bool run() {
-    const Outcome outcome = choose();
-    if (outcome == Outcome::none) return false;
-    record(history_, outcome);
-    if (outcome > Outcome::after_inspection) threads_ = 1;
+    outcome_ = choose();
+    if (outcome_ == Outcome::none) return false;
+    if (outcome_ > Outcome::after_inspection) threads_ = 1;
     const int64_t start = now();
-    const bool succeeded = run_parts();
+    // On one thread, parts are needed only to round as they would on several.
+    const bool is_whole = threads_ == 1 && copies_.empty() && std::ranges::none_of(plan_.results, rounds);
+    const bool succeeded = is_whole ? run_whole() : run_parts();
     const int64_t taken = now() - start;
+    record(history_, outcome_);
     history_.nanoseconds = taken;
     history_.iterations = count_;
     if (inspection_nanoseconds_ > 0 && threads_ > 1 &&
@@ -65,9 +69,8 @@ private:
     const bool is_like_last = count_ / 2 < history_.iterations;
     if (is_like_last && history_.nanoseconds < (has_thread_pool() ? waking_nanoseconds : starting_nanoseconds))
       threads_ = 1;
-    const bool may_round_differently = std::ranges::any_of(plan_.arrays, [](const SharedArray& array) {
-      return array.gathering.operation == "fadd" || array.gathering.operation == "fmul";
-    });
+    const bool may_round_differently =
+        std::ranges::any_of(plan_.arrays, [](const SharedArray& array) { return rounds(array.gathering); });
     const bool is_paused = is_like_last && history_.pause_left > 0 && history_.pause_left-- > 0;
     if (threads_ == 1 && !may_round_differently) return Outcome::too_short;
     if (is_paused && !may_round_differently) return history_.pause_reason;
@@ -141,10 +144,24 @@ private:
     return are_apart ? Outcome::after_inspection : Outcome::colliding;
   }
 
+  [[nodiscard]] bool run_whole() const {
+    return share_out(1, 1, [&](int64_t) { return loop_.body(loop_.slots.data()); });
+  }
+
   void fill_slots(int64_t part, uint64_t* slots) const {
     std::ranges::copy(loop_.slots, slots);
     slots[0] = static_cast<uint64_t>(static_cast<__int128>(count_) * part / parts_);
     slots[1] = static_cast<uint64_t>(static_cast<__int128>(count_) * (part + 1) / parts_);
+  }
+
+  /// Nothing tells how long a loop's first run takes. So it starts without threads, and a short one never wakes them.
+  /// Gives the number of parts that it has run.
+  [[nodiscard]] int64_t run_ahead_alone(FunctionRef<bool(int64_t)> run_part) const {
+    if (history_.iterations > 0 || !plan_.arrays.empty() || parts_ < dear_parts_per_thread * threads_) return 0;
+    const int64_t deadline = now() + waking_nanoseconds;
+    int64_t done = 0;
+    share_out(parts_, 1, [&](int64_t) { return run_part(done++) && now() < deadline; });
+    return done;
   }
 
   bool run_parts() {
@@ -153,7 +170,7 @@ private:
     std::mutex mutex;
     Ref<Error> first_error;
     int64_t last_part = parts_ - 1;
-    share_out(parts_, threads_, [&](int64_t part) {
+    auto run_part = [&](int64_t part) {
       uint64_t* own = &slots[part * width];
       fill_slots(part, own);
       copies_.hand_to(part, own);
@@ -165,7 +182,11 @@ private:
         last_part = part;
       }
       return false;
-    });
+    };
+    const int64_t done = run_ahead_alone(run_part);
+    if (done == parts_) outcome_ = Outcome::too_short;
+    if (done < parts_ && !first_error)
+      share_out(parts_ - done, threads_, [&](int64_t part) { return run_part(done + part); });
     if (!copies_.empty()) {
       const int64_t shares = copies_.items() * last_part < least_items_merged_on_threads ? 1 : threads_;
       share_out(shares, shares, [&](int64_t share) {
@@ -200,6 +221,7 @@ private:
   const int64_t wanted_parts_;
   int64_t parts_;
   int64_t threads_ = thread_count();
+  Outcome outcome_ = Outcome::none;
   PrivateCopies copies_;
   int64_t inspection_nanoseconds_ = 0;
 };

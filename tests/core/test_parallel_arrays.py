@@ -20,7 +20,7 @@ ARGUMENTS = {
     "rng": np.random.default_rng(1),
 }
 
-PROVEN, INSPECTED, COPIED = "run used threads\n", "as the inspection allowed", "used threads and copies"
+PROVEN, INSPECTED, COPIED = "line 2: parallel\n", "as the inspection allowed", "used threads and copies"
 COLLIDING, SERIAL = "two of its parts may use the same item", ": serial, as"
 
 needs_threads = pytest.mark.skipif(jitney.get_num_threads() < 2, reason="needs two cores")
@@ -85,6 +85,7 @@ def diagnosis(compiled, capsys):
         ("out[-1 - perm[i]] = i", INSPECTED),
         ("if i + 1 < n: out[perm[i + 1]] = i", INSPECTED),
         ("sift(m[perm[i]], i)", INSPECTED),
+        ("out[perm[i] if i < n - 9 else n + i] = i", INSPECTED),
         ("if i > k: m[i] -= m[k]", INSPECTED),
         ("for j in range(n):\n p = perm[j]\n if i <= p < i + 1: sift(m[p], j)", INSPECTED),
         ("out[keys[i]] = i", COLLIDING),
@@ -95,6 +96,7 @@ def diagnosis(compiled, capsys):
         ("m[i] += m[k]", COLLIDING),
         ("out[i] = np.dot(out[i + 1 : i + 40], out[i + 1 : i + 40]) + 1", COLLIDING),
         ("out[i : i + 9] = m[i, 0]\nout[i : i + 9].sort()", COLLIDING),
+        ("out[i] = np.lib.stride_tricks.sliding_window_view(out, 3)[i, 2] + 1", COLLIDING),
         ("out[i % 2 * 2 :: 2][i] = i", SERIAL),
         ("out.reshape(k, n)[1, i] = out[i] + 1", SERIAL),
         ("m[i - 300] = i\nm[i] = -i", COLLIDING),

@@ -3,6 +3,8 @@
 #include "frontend/arrays/copying.h"
 #include "frontend/arrays/creation.h"
 #include "frontend/conversion.h"
+#include "frontend/iterators.h"
+#include "frontend/library.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
@@ -98,6 +100,13 @@ Array output_for(Emitter& e, const Operand& operand, const Value& given, Shape s
   e.check(fits, "ValueError", "an output does not have the shape that the operands broadcast to");
   return out.dtype == operand.dtype ? out : copy_array(e, cast_operand(e, given, operand.dtype), Layout::c);
 }
+
+const LibraryPart drivers([](Library& library) {
+  library.add("jitney.core.ufunc_drivers.independent_steps", "count", [](Emitter& e, Args args) {
+    return make_iterator(e, {as_index(e, args[0]), [](Emitter&, ir::Value step) { return int_value(step); },
+                             ir::bounded | ir::independent | ir::disjoint});
+  });
+});
 
 } // namespace
 

@@ -110,8 +110,9 @@ Body::Body(const Function& function, const Function& caller, std::span<const Val
   for (BlockId block : loops.loops()[loop].nodes) {
     for (Value parameter : function.blocks[block].parameters) {
       varies_[parameter.id] = true;
-      moves_[parameter.id] =
-          block == loops.loops()[loop].header || moves(loops.argument(loops.incoming(block)[0], parameter));
+      moves_[parameter.id] = block == loops.loops()[loop].header;
+      for (const LoopAnalysis::Incoming& incoming : loops.incoming(block))
+        if (moves(loops.argument(incoming, parameter))) moves_[parameter.id] = true;
     }
     for (InstructionId id : function.blocks[block].instructions) {
       const Instruction& instruction = function.instruction(id);

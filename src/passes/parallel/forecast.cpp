@@ -1,7 +1,5 @@
 #include "passes/parallel/forecast.h"
 
-#include <array>
-
 namespace jitney::passes {
 
 using namespace ir;
@@ -45,6 +43,24 @@ std::optional<Forecast::Induction> Forecast::induction_of(Value value) const {
   return found;
 }
 
+std::optional<Forecast::Choice> Forecast::choice_of(Value value) const {
+  const LoopAnalysis& loops = body_.loops;
+  const BlockId join = function_.block_of(value);
+  if (function_.definition(value) || loops.incoming(join).size() != 2 || loops.headed_by(join) != no_node)
+    return std::nullopt;
+  const BlockId fork = loops.tree.parent(join);
+  if (function_.terminator(fork).op != Op::branch) return std::nullopt;
+  Choice found{function_.terminator(fork).operands[0]};
+  for (const LoopAnalysis::Incoming& incoming : loops.incoming(join))
+    for (size_t arm = 0; const Edge& edge : function_.blocks[fork].edges) {
+      if (incoming.edge == &edge ||
+          (loops.incoming(edge.target).size() == 1 && loops.tree.dominates(edge.target, incoming.from)))
+        found.values[arm] = loops.argument(incoming, value);
+      ++arm;
+    }
+  return found.values[0] && found.values[1] ? std::optional(found) : std::nullopt;
+}
+
 bool Forecast::can_run_ahead(const Instruction& instruction) const {
   switch (instruction.op) {
   case Op::load:
@@ -82,6 +98,8 @@ std::optional<Forecast::Loops> Forecast::needs(Value value) {
     const CountedLoop& counted = *body_.loops.counted(induction->loop);
     found = needs_all(std::array{induction->initial, induction->step, counted.start, counted.count});
     if (found) *found |= bit_of(induction->loop);
+  } else if (const std::optional<Choice> choice = choice_of(value)) {
+    found = needs_all(std::array{choice->test, choice->values[0], choice->values[1]});
   } else if (made && can_run_ahead(*made)) {
     found = needs_all(made->operands);
   }
@@ -131,7 +149,7 @@ bool Forecast::cover(Value value, bool is_scaled) {
            (value == counted.counter || cover(induction->initial, is_scaled));
   }
   const Instruction* made = function_.definition(value);
-  if (!made) return false;
+  if (!made) return walk_for(value);
   const std::span<const Value> operands = made->operands;
   switch (made->op) {
   case Op::mul:

@@ -2,6 +2,7 @@
 
 #include "passes/parallel/places.h"
 
+#include <array>
 #include <set>
 
 namespace jitney::passes {
@@ -34,6 +35,13 @@ public:
     ir::Value initial, step;
   };
 
+  /// A variable that the two arms of a branch set.
+  struct Choice {
+    ir::Value test;
+    /// If it holds, and if not.
+    std::array<ir::Value, 2> values;
+  };
+
   /// Nothing that is loaded from the `written` owners can be known ahead.
   Forecast(const Body& body, std::span<const ir::Value> written, ir::BlockId block, runtime::Inspection detail);
 
@@ -51,6 +59,7 @@ public:
   std::optional<std::pair<Limit, Limit>> limits_of(ir::Value value);
   /// For the counter of a loop around the block too.
   [[nodiscard]] std::optional<Induction> induction_of(ir::Value value) const;
+  [[nodiscard]] std::optional<Choice> choice_of(ir::Value value) const;
 
 private:
   [[nodiscard]] Loops bit_of(uint32_t loop) const { return Loops{1} << (body_.loops.loops()[loop].depth % 64); }

@@ -106,11 +106,30 @@ private:
     return builder_.emit(std::move(ahead), result);
   }
 
+  /// With a branch, as an arm may load what only its condition makes safe.
+  Value choose(const Forecast::Choice& choice) {
+    const Value test = exactly(choice.test);
+    const BlockId join = out_.add_block();
+    const std::vector<Edge> arms{{out_.add_block()}, {out_.add_block()}};
+    builder_.terminate(Op::branch, {test}, arms);
+    for (size_t arm = 0; arm < 2; ++arm) {
+      std::unordered_map<uint32_t, Value> before = values_;
+      builder_.move_to(arms[arm].target);
+      const Value chosen = exactly(choice.values[arm]);
+      builder_.jump(join, {chosen});
+      values_ = std::move(before);
+    }
+    builder_.move_to(join);
+    return out_.add_parameter(join, source_.rep(choice.values[0]));
+  }
+
   Value exactly(Value value) {
     if (source_.is_constant(value)) return out_.constant(source_.rep(value), source_[value].bits);
     if (const auto known = values_.find(value.id); known != values_.end()) return known->second;
     if (const Instruction* made = source_.definition(value))
       return values_[value.id] = run_ahead(*made, source_.rep(value));
+    if (const std::optional<Forecast::Choice> choice = forecast_.choice_of(value))
+      return values_[value.id] = choose(*choice);
     const std::optional<Forecast::Induction> induction = forecast_.induction_of(value);
     if (!induction) return out_.blocks[0].parameters[body_.slot_of(value).value()];
     const CountedLoop& counted = *body_.loops.counted(induction->loop);

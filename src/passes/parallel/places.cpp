@@ -92,7 +92,8 @@ private:
           outline.shifts.push_back(step);
         }
         is_lost |= !is_settled && !sum.terms.empty() && may_derive(step.stride, stride);
-      } else if (!is_settled && !is_lost) {
+      } else if (!is_lost) {
+        // Sliding windows have one stride on two axes, so even an index need not be the last term.
         sum.terms.push_back(step.index);
         is_settled = is_index(step.index);
         if (const auto extent = extents_.find(step.index.id); extent != extents_.end()) outline.extent = extent->second;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <alloca.h>
 #include <cfenv>
+#include <thread>
 
 namespace jitney::python {
 namespace {
@@ -21,6 +22,7 @@ struct Operand {
   const npy_intp* dimensions;
   const npy_intp* steps;
   npy_intp item_size;
+  Managed* owner = nullptr;
 
   [[nodiscard]] int rank() const { return 1 + (ufunc->core_enabled ? ufunc->core_num_dims[position] : 0); }
   [[nodiscard]] int core_axis(int axis) const { return ufunc->core_offsets[position] + axis - 1; }
@@ -50,17 +52,18 @@ struct Operand {
     return is_repeated() || (span().first < input.span().second && input.span().first < span().second);
   }
 
-  /// Writes the leaves of the array that the letter stands for, and gives their end.
-  uint64_t* write(uint64_t* slots, char letter, Managed* owner) const {
+  /// Writes the leaves of the array that the letter stands for, in these steps of the loop, and gives their end.
+  uint64_t* write(uint64_t* slots, char letter, npy_intp begin, npy_intp end) const {
     const int first = letter == 's' || letter == 'r';
     const int count = rank() - first;
     slots[0] = reinterpret_cast<uint64_t>(owner);
-    slots[1] = reinterpret_cast<uint64_t>(data);
+    slots[1] = reinterpret_cast<uint64_t>(data + (begin * stride(0)));
     npy_intp packed = item_size;
     for (int k = count - 1; k >= 0; packed *= extent(first + k--)) {
       slots[2 + k] = extent(first + k);
       slots[2 + count + k] = letter == 'a' || letter == 'd' ? stride(first + k) : packed;
     }
+    if (first == 0) slots[2] = end - begin;
     return slots + 2 + (ptrdiff_t{2} * count);
   }
 };
@@ -84,13 +87,59 @@ void choose_pattern(std::span<const Operand> operands, size_t inputs, char* lett
 }
 
 /// NumPy keeps the memory alive. The owner only tells compiled code where it lies.
-Managed* lend(const Operand& operand) {
-  auto* owner = new Managed([](Managed* self) { delete self; });
+void lend(Operand& operand, void* room) {
+  // Only the kernel of a generalized ufunc sees arrays, which may outlive the call in an exception.
+  operand.owner = operand.ufunc->core_enabled ? new Managed([](Managed* self) { delete self; })
+                                              : new (room) Managed([](Managed*) {});
   const auto [begin, end] = operand.span();
-  owner->data = begin;
-  owner->size = end - begin;
-  return owner;
+  operand.owner->data = begin;
+  operand.owner->size = end - begin;
 }
+
+/// Whether the steps may run in any order. Unlike `choose_pattern`, it minds the inputs that the kernel may write to.
+bool are_steps_independent(std::span<const Operand> operands) {
+  return std::ranges::none_of(operands, [&](const Operand& written) {
+    return (written.position >= written.ufunc->nin ||
+            (written.ufunc->op_flags[written.position] & NPY_ITER_READWRITE)) &&
+           std::ranges::any_of(operands, [&](const Operand& other) { return written.carries_over_to(other); });
+  });
+}
+
+/// One call of the inner loop.
+struct Call {
+  std::span<const Operand> operands;
+  std::string_view pattern;
+  jit::Program::Entry driver;
+  size_t leaves;
+  /// NumPy looks for floating-point exceptions only on the thread that called it.
+  std::atomic<int> raised = 0;
+  std::thread::id caller;
+
+  [[nodiscard]] bool run(npy_intp begin, npy_intp end) const {
+    auto* slots = static_cast<uint64_t*>(alloca(leaves * sizeof(uint64_t)));
+    for (uint64_t* next = slots; const Operand& operand : operands)
+      next = operand.write(next, pattern[operand.position], begin, end);
+    return driver(slots);
+  }
+
+  bool run_on_threads(runtime::LoopHistory& history) {
+    auto part = [](uint64_t* slots) {
+      auto& call = *reinterpret_cast<Call*>(slots[runtime::first_input_slot]);
+      const bool is_worker = std::this_thread::get_id() != call.caller;
+      // What a worker has left from other work is not this call's.
+      if (is_worker && std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT) != 0) std::feclearexcept(FE_ALL_EXCEPT);
+      const bool succeeded = call.run(static_cast<npy_intp>(slots[0]), static_cast<npy_intp>(slots[1]));
+      if (is_worker) call.raised |= std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT);
+      return succeeded;
+    };
+    caller = std::this_thread::get_id();
+    uint64_t slots[] = {0, static_cast<uint64_t>(operands[0].extent(0)), 1, reinterpret_cast<uint64_t>(this)};
+    auto no_inspector = [](runtime::Inspection) { return nullptr; };
+    const bool succeeded = runtime::run_in_parallel({part, slots, "0 ", false, history, no_inspector});
+    if (raised != 0) std::feraiseexcept(raised);
+    return succeeded;
+  }
+};
 
 } // namespace
 
@@ -131,15 +180,12 @@ bool CompiledLoop::run(const PyUFuncObject& ufunc, char* const* data, const npy_
   if (!variant) variant = compile(pattern);
   if (!variant) return false;
 
-  auto** owners = static_cast<Managed**>(alloca(count * sizeof(void*)));
-  auto* slots = static_cast<uint64_t*>(alloca(leaves * sizeof(uint64_t)));
-  uint64_t* next = slots;
-  for (size_t k = 0; k < count; ++k) {
-    owners[k] = lend(operands[k]);
-    next = operands[k].write(next, letters[k], owners[k]);
-  }
-  const bool succeeded = variant->entry(slots);
-  std::for_each(owners, owners + count, runtime::release);
+  auto* owners = static_cast<Managed*>(alloca(count * sizeof(Managed)));
+  for (size_t k = 0; k < count; ++k) lend(operands[k], &owners[k]);
+  Call call{{operands, count}, pattern, variant->entry, leaves};
+  const bool succeeded = is_parallel_ && are_steps_independent(call.operands) ? call.run_on_threads(variant->history)
+                                                                              : call.run(0, dimensions[0]);
+  for (const Operand& operand : call.operands) runtime::release(operand.owner);
   if (!succeeded) {
     const Gil gil;
     raise_pending_error();

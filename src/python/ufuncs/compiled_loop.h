@@ -47,8 +47,8 @@ private:
 class CompiledLoop {
 public:
   /// `make_driver` takes a pattern, and gives a Dispatcher and its parameters. The caller keeps it alive.
-  CompiledLoop(std::vector<PyArray_Descr*> dtypes, nb::handle make_driver)
-      : dtypes_(std::move(dtypes)), make_driver_(make_driver) {}
+  CompiledLoop(std::vector<PyArray_Descr*> dtypes, nb::handle make_driver, bool is_parallel)
+      : dtypes_(std::move(dtypes)), make_driver_(make_driver), is_parallel_(is_parallel) {}
 
   [[nodiscard]] bool accepts(PyArray_Descr* const* dtypes) const;
 
@@ -60,6 +60,7 @@ private:
     std::string pattern;
     std::unique_ptr<Specialization> driver;
     jit::Program::Entry entry;
+    mutable runtime::LoopHistory history;
   };
 
   const Variant* compile(std::string_view pattern);
@@ -67,6 +68,7 @@ private:
   /// Built-in ones, which are never freed.
   std::vector<PyArray_Descr*> dtypes_;
   nb::handle make_driver_;
+  bool is_parallel_;
   GrowingList<Variant> variants_;
 };
 

@@ -85,7 +85,7 @@ void add_promoter(nb::handle ufunc, const nb::tuple& dtype_classes) {
   if (PyUFunc_AddPromoter(ufunc.ptr(), dtype_classes.ptr(), promoter.ptr()) < 0) throw nb::python_error();
 }
 
-void add_loop(nb::handle object, const std::string& type_numbers, nb::handle make_driver) {
+void add_loop(nb::handle object, const std::string& type_numbers, nb::handle make_driver, bool is_parallel) {
   require_ours(object);
   PyUFuncObject& ufunc = as_ufunc(object);
   Storage& storage = storage_of(object);
@@ -96,7 +96,7 @@ void add_loop(nb::handle object, const std::string& type_numbers, nb::handle mak
   std::vector<PyArray_DTypeMeta*> classes;
   for (const char number : type_numbers)
     classes.push_back(NPY_DTYPE(dtypes.emplace_back(PyArray_DescrFromType(number))));
-  storage.loops.add(std::move(dtypes), make_driver);
+  storage.loops.add(std::move(dtypes), make_driver, is_parallel);
   PyType_Slot slots[] = {{NPY_METH_strided_loop, reinterpret_cast<void*>(run_loop)},
                          {NPY_METH_get_reduction_initial, reinterpret_cast<void*>(write_identity)},
                          {}};
