@@ -66,7 +66,7 @@ target_include_directories(jitney_backend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(jitney_backend PUBLIC jitney_options)
 
 jitney_sources(python_sources python)
-nanobind_add_module(_core NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${python_sources})
+nanobind_add_module(_core NB_STATIC FREE_THREADED NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${python_sources})
 target_include_directories(_core SYSTEM PRIVATE ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 target_link_libraries(_core PRIVATE jitney_compiler jitney_backend ${JITNEY_LLVM_LIBRARIES})
 # NumPy's samplers for np.random.Generator.

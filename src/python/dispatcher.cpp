@@ -4,6 +4,7 @@
 #include "frontend/functions/function_values.h"
 #include "python/arrays.h"
 #include "python/errors.h"
+#include "python/exclusion.h"
 #include "python/extensions/entry_points.h"
 #include "python/python_host.h"
 #include "python/specialization.h"
@@ -15,10 +16,46 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <forward_list>
 #include <structmember.h>
 
 namespace jitney::python {
 namespace {
+
+/// In the order in which they were made. Any thread may walk them; changing them takes Exclusive.
+class Specializations {
+public:
+  /// Stops at the first for which `test` holds. It meets those that are added meanwhile too.
+  template <class Test>
+  const std::shared_ptr<Specialization>* find(const Test& test) const {
+    for (const Node* node = first_.load(std::memory_order_acquire); node;
+         node = node->next.load(std::memory_order_acquire))
+      if (test(*node->made)) return &node->made;
+    return nullptr;
+  }
+
+  void add(std::shared_ptr<Specialization> made) {
+    Node& node = nodes_.emplace_front();
+    node.made = std::move(made);
+    std::exchange(end_, &node.next)->store(&node, std::memory_order_release);
+  }
+
+  /// They stay alive, as one of them may still be running.
+  void forget() {
+    first_ = nullptr;
+    end_ = &first_;
+  }
+
+private:
+  struct Node {
+    std::shared_ptr<Specialization> made;
+    std::atomic<const Node*> next = nullptr;
+  };
+
+  std::forward_list<Node> nodes_;
+  std::atomic<const Node*> first_ = nullptr;
+  std::atomic<const Node*>* end_ = &first_;
+};
 
 struct State {
   nb::object function;
@@ -29,10 +66,7 @@ struct State {
   size_t positional_only = 0;
   bool has_star_args = false;
   bool releases_gil = false;
-
-  std::vector<std::shared_ptr<Specialization>> specializations;
-  /// Those that `recompile` replaced. One of them may still be running.
-  std::vector<std::shared_ptr<Specialization>> retired;
+  Specializations specializations;
 };
 
 struct Dispatcher {
@@ -102,9 +136,9 @@ std::shared_ptr<Specialization> specialize_for(nb::handle self, std::span<PyObje
 
 PyObject* dispatch(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
   PyObject* returned = nullptr;
-  // By index, as testing a type may run Python code that adds another.
-  for (size_t k = 0; k < state.specializations.size(); ++k)
-    if (state.specializations[k]->try_call(arguments.data(), state.releases_gil, returned)) return returned;
+  if (state.specializations.find(
+          [&](Specialization& each) { return each.try_call(arguments.data(), state.releases_gil, returned); }))
+    return returned;
   return specialize_for(self, arguments)->call(arguments.data(), state.releases_gil);
 }
 
@@ -135,12 +169,12 @@ void initialise(nb::handle self, nb::handle function, bool releases_gil) {
     throw nb::type_error("expected a new Dispatcher and a Python function");
   load_numpy();
   const auto* code = reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function.ptr()));
-  auto state = std::make_unique<State>(State{.function = nb::borrow(function),
-                                             .defaults = default_values(function),
-                                             .positional = static_cast<size_t>(code->co_argcount),
-                                             .positional_only = static_cast<size_t>(code->co_posonlyargcount),
-                                             .has_star_args = (code->co_flags & CO_VARARGS) != 0,
-                                             .releases_gil = releases_gil});
+  auto state = std::unique_ptr<State>(new State{.function = nb::borrow(function),
+                                                .defaults = default_values(function),
+                                                .positional = static_cast<size_t>(code->co_argcount),
+                                                .positional_only = static_cast<size_t>(code->co_posonlyargcount),
+                                                .has_star_args = (code->co_flags & CO_VARARGS) != 0,
+                                                .releases_gil = releases_gil});
   const nb::object names = function.attr("__code__").attr("co_varnames");
   for (size_t k = 0; k < state->defaults.size(); ++k) state->names.emplace_back(names[k]);
   reinterpret_cast<Dispatcher*>(self.ptr())->state = state.release();
@@ -148,7 +182,7 @@ void initialise(nb::handle self, nb::handle function, bool releases_gil) {
 
 PyObject* make(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
   // Before 3.12, a class that is defined in Python does not inherit the flag.
-  if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+  if (PY_VERSION_HEX < 0x030C0000 && type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
   PyObject* self = type->tp_alloc(type, 0);
   if (self) reinterpret_cast<Dispatcher*>(self)->vectorcall = vectorcall;
   return self;
@@ -195,15 +229,16 @@ auto translating(Work work) {
 } // namespace
 
 std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> types) {
+  const Exclusive exclusive{};
   State& state = state_of(self);
   if (types.size() != state.names.size() + state.has_star_args)
     throw nb::type_error(cat("the signature has ", types.size(), " parameter(s), but the function has ",
                              state.names.size() + state.has_star_args)
                              .c_str());
   auto find = [&](const std::vector<Type>& wanted) {
-    const auto found =
-        std::ranges::find_if(state.specializations, [&](const auto& each) { return each->parameters == wanted; });
-    return found == state.specializations.end() ? nullptr : *found;
+    const auto* found =
+        state.specializations.find([&](const Specialization& each) { return each.parameters == wanted; });
+    return found ? *found : nullptr;
   };
   if (auto known = find(types)) return known;
   const std::vector<frontend::Signature> declared = read_signatures(self.attr("_declared"));
@@ -225,7 +260,8 @@ std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> ty
   }
   // Another thread may have run while Python code did.
   if (auto known = find(made->parameters)) return known;
-  return state.specializations.emplace_back(std::move(made));
+  state.specializations.add(made);
+  return made;
 }
 
 bool is_dispatcher(nb::handle object) { return PyObject_TypeCheck(object.ptr(), dispatcher_class); }
@@ -261,13 +297,15 @@ void bind_dispatcher(nb::module_& module) {
 
   module.def("initialise_dispatcher", initialise);
   module.def("forget_specializations", [](nb::handle self) {
-    State& state = state_of(self);
-    for (auto& each : std::exchange(state.specializations, {})) state.retired.push_back(std::move(each));
+    const Exclusive exclusive{};
+    state_of(self).specializations.forget();
   });
   module.def("specializations", [](nb::handle self) {
     nb::list found;
-    for (const auto& each : state_of(self).specializations)
-      found.append(nb::make_tuple(each->result, each->parameters));
+    state_of(self).specializations.find([&](const Specialization& each) {
+      found.append(nb::make_tuple(each.result, each.parameters));
+      return false;
+    });
     return found;
   });
   module.def("result_type", translating([](Specialization& made) { return made.result; }));

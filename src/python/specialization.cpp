@@ -1,9 +1,15 @@
 #include "python/specialization.h"
 
+#include "frontend/classes/instances.h"
 #include "frontend/compiler.h"
+#include "frontend/containers/container_types.h"
+#include "frontend/functions/generators.h"
+#include "frontend/random/source.h"
+#include "frontend/strings/string.h"
 #include "python/arrays.h"
 #include "python/containers/reflection.h"
 #include "python/errors.h"
+#include "python/exclusion.h"
 #include "python/python_host.h"
 #include "python/small_shapes.h"
 #include "support/text.h"
@@ -31,6 +37,14 @@ struct Arguments {
 
 bool is_unsigned(const Type& type) { return type->kind == frontend::Kind::integer && !type->is_signed; }
 
+/// Whether it holds an object that compiled code works on in place, and whose parts must change together.
+bool has_shared_state(const Type& type) {
+  using namespace frontend;
+  return (is_container(type) && is_typed(type)) || instance_family().has(type) || generator_object_family().has(type) ||
+         generator_family().has(type) || bytearray_family().has(type) ||
+         std::ranges::any_of(type->items, has_shared_state);
+}
+
 struct Result {
   const Type& type;
   const uint64_t* slots;
@@ -41,6 +55,7 @@ struct Result {
 } // namespace
 
 Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) : parameters(std::move(given)) {
+  const Exclusive exclusive{};
   PythonHost host;
   frontend::Compiler compiler(host);
   const frontend::HostFunction& function = host.function(hold(dispatcher));
@@ -50,6 +65,7 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
   result = compiled.result;
   accepted_ = compiled.accepted;
   has_containers_ = holds_container(result) || holds_container(frontend::types::tuple(accepted_));
+  needs_exclusion_ = is_free_threaded && std::ranges::any_of(parameters, has_shared_state);
   const frontend::Signature* declared = best_signature(function.signatures, parameters);
   for (size_t k = 0; k < parameters.size(); ++k) {
     if (declared && parameters[k] == frontend::types::python_int() && is_unsigned(declared->parameters[k]))
@@ -92,6 +108,13 @@ bool Specialization::try_call(PyObject* const* arguments, bool releases_gil, PyO
   return true;
 }
 
+/// Without a GIL, a thread that stayed attached would still hold up every other one at their next garbage collection.
+bool Specialization::run(uint64_t* slots, bool releases_gil) const {
+  const jit::Program::Entry entry = entry_.load(std::memory_order_acquire);
+  return releases_gil || (is_free_threaded && !needs_exclusion_) ? (nb::gil_scoped_release(), entry(slots))
+                                                                 : entry(slots);
+}
+
 /// Tests and unboxes Python's own numbers and plain arrays in one pass.
 bool Specialization::try_plain_call(PyObject* const* arguments, PyObject*& returned) {
   uint64_t slots[plain_slots];
@@ -115,7 +138,7 @@ bool Specialization::try_plain_call(PyObject* const* arguments, PyObject*& retur
       return false;
     }
   }
-  if (!entry_(slots)) {
+  if (!run(slots, false)) {
     raise_pending_error();
     returned = nullptr;
   } else if (result_shortcut_ == Shortcut::real) {
@@ -130,6 +153,8 @@ bool Specialization::try_plain_call(PyObject* const* arguments, PyObject*& retur
 }
 
 PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil) {
+  std::optional<Exclusive> exclusive;
+  if (is_free_threaded && needs_exclusion_) exclusive.emplace();
   if (!has_containers_) return call(arguments, releases_gil, nullptr);
   Reflection reflection;
   return call(arguments, releases_gil, &reflection);
@@ -161,7 +186,7 @@ PyObject* Specialization::call(PyObject* const* arguments, bool releases_gil, Re
       return program->entry();
     }();
   }
-  const bool succeeded = releases_gil ? (nb::gil_scoped_release(), entry_(slots)) : entry_(slots);
+  const bool succeeded = run(slots, releases_gil);
   if (reflection) scope.emplace(reflection);
   if (!succeeded) {
     raise_pending_error();

@@ -27,6 +27,7 @@ private:
   enum class Shortcut : uint8_t { none, real, integer, array };
 
   static Shortcut shortcut_for(const Type& type);
+  bool run(uint64_t* slots, bool releases_gil) const;
   bool try_plain_call(PyObject* const* arguments, PyObject*& returned);
   PyObject* call(PyObject* const* arguments, bool releases_gil, Reflection* reflection);
 
@@ -36,7 +37,9 @@ private:
   /// For each parameter, if all have one.
   std::optional<std::vector<Shortcut>> shortcuts_;
   Shortcut result_shortcut_ = Shortcut::none;
-  jit::Program::Entry entry_ = nullptr;
+  /// In a free-threaded CPython: an argument is an object that another thread could change under it.
+  bool needs_exclusion_ = false;
+  std::atomic<jit::Program::Entry> entry_ = nullptr;
   size_t argument_slots_ = 0;
   /// Which of the arguments' slots hold references.
   std::vector<uint32_t> references_;

@@ -15,9 +15,11 @@ public:
   LazySubmodule(const char* name, Fill fill) noexcept;
 
   /// Raises AttributeError for an unknown name.
-  static nanobind::module_ load(nanobind::module_ parent, const std::string& name);
+  static nanobind::module_ load(const nanobind::module_& parent, const std::string& name);
 
 private:
+  [[nodiscard]] nanobind::module_ fill_once(const nanobind::module_& parent) const;
+
   const char* name_;
   Fill fill_;
   const LazySubmodule* next_;

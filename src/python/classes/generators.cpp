@@ -4,6 +4,7 @@
 #include "jit/generator.h"
 #include "python/boxer.h"
 #include "python/errors.h"
+#include "python/exclusion.h"
 
 #include <alloca.h>
 
@@ -19,6 +20,7 @@ struct Generator {
 Generator& as_generator(PyObject* self) { return *reinterpret_cast<Generator*>(self); }
 
 PyObject* step(PyObject* self) try {
+  const Exclusive exclusive{};
   const Type& item = as_generator(self).type->items[0];
   const Type& returned = as_generator(self).type->items[1];
   auto* slots = static_cast<uint64_t*>(alloca(sizeof(uint64_t) * (1 + item->leaves.size() + returned->leaves.size())));
@@ -43,6 +45,7 @@ PyObject* step(PyObject* self) try {
 }
 
 PyObject* close(PyObject* self, PyObject* /*unused*/) try {
+  const Exclusive exclusive{};
   if (as_generator(self).native->close()) return Py_NewRef(Py_None);
   raise_pending_error();
   return nullptr;
@@ -82,6 +85,7 @@ public:
   }
 
   [[nodiscard]] nb::object class_of(const Type& /*type*/) const override {
+    const Exclusive exclusive{};
     static PyMethodDef methods[] = {{"close", close, METH_NOARGS, "Run its `finally` blocks, and end it."}, {}};
     static PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
                                   {Py_tp_iter, reinterpret_cast<void*>(PyObject_SelfIter)},

@@ -5,6 +5,7 @@
 #include "python/boxer.h"
 #include "python/classes/declared.h"
 #include "python/errors.h"
+#include "python/exclusion.h"
 #include "python/submodules.h"
 #include "runtime/records.h"
 #include "support/text.h"
@@ -38,7 +39,7 @@ Instance* as_instance(nb::handle object) {
 void destroy(PyObject* self) {
   auto* instance = reinterpret_cast<Instance*>(self);
   PyTypeObject* python_class = Py_TYPE(self);
-  if (instance->record->context == self) instance->record->context = nullptr;
+  if (const Exclusive exclusive{}; instance->record->context == self) instance->record->context = nullptr;
   runtime::release(instance->record);
   instance->type.~Type();
   python_class->tp_free(self);
@@ -60,8 +61,9 @@ public:
 
   [[nodiscard]] nb::object box(const Type& type, const uint64_t* slots) const override {
     auto* record = reinterpret_cast<Record*>(slots[0]);
+    const Exclusive exclusive{};
     // A `__del__` or a weak reference's callback may box it while its last Python object is going away.
-    if (auto* known = static_cast<PyObject*>(record->context); known && Py_REFCNT(known) > 0) return nb::borrow(known);
+    if (PyObject* known = follow_weak_pointer(record->context)) return nb::steal(known);
     const nb::object made = class_of(type);
     auto* python_class = reinterpret_cast<PyTypeObject*>(made.ptr());
     if (!PyType_Check(made.ptr()) || !PyType_IsSubtype(python_class, instance_class))
@@ -70,7 +72,7 @@ public:
     auto* instance = reinterpret_cast<Instance*>(self.ptr());
     instance->record = runtime::Ref<Record>::share(record).take();
     new (&instance->type) Type(type);
-    record->context = instance;
+    record->context = point_weakly_at(self.ptr());
     return self;
   }
 
@@ -115,6 +117,7 @@ void write(const Instance& instance, const ClassLayout::Field& field, nb::handle
 }
 
 PyObject* get_field(PyObject* self, void* index) try {
+  const Exclusive exclusive{};
   return read(*as_instance(self), field_of(self, index)).release().ptr();
 } catch (...) {
   raise_current_exception();
@@ -122,6 +125,7 @@ PyObject* get_field(PyObject* self, void* index) try {
 }
 
 int set_field(PyObject* self, PyObject* value, void* index) try {
+  const Exclusive exclusive{};
   write(*as_instance(self), field_of(self, index), value);
   return 0;
 } catch (...) {

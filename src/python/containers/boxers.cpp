@@ -5,6 +5,7 @@
 #include "python/boxer.h"
 #include "python/containers/reflection.h"
 #include "python/containers/typed.h"
+#include "python/exclusion.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -34,6 +35,7 @@ private:
 
 /// `value` is null unless the container is a dict.
 void for_each_object(nb::handle container, FunctionRef<void(nb::handle key, nb::handle value)> visit) {
+  const nb::ft_object_guard unchanging(container);
   if (PyList_Check(container.ptr())) {
     for (Py_ssize_t k = 0; k < PyList_GET_SIZE(container.ptr()); ++k) visit(PyList_GET_ITEM(container.ptr(), k), {});
   } else if (PyDict_Check(container.ptr())) {
@@ -76,6 +78,7 @@ private:
 
 /// Gives a set the very table that CPython has, and so its order. False unless the hashes are the same too.
 bool mirror_set(nb::handle object, const Type& type, runtime::Table& set, Role role) {
+  const nb::ft_object_guard unchanging(object);
   const auto* source = reinterpret_cast<PySetObject*>(object.ptr());
   succeeded(shape_set(&set, source->mask + 1));
   for (int64_t k = 0; k < set.extent; ++k) {
@@ -151,8 +154,10 @@ public:
   [[nodiscard]] Type type_of(nb::handle object, Role role) const override {
     if (Py_TYPE(object.ptr()) == plain_class_)
       return role == Role::argument ? survey(object, role) : frozen_type(object);
-    if (const Typed* typed = typed_state(object); typed && family.has(typed->type))
-      return role == Role::argument ? typed->type : frozen_type(plain_copy(*typed));
+    if (const Typed* typed = typed_state(object)) {
+      const Exclusive exclusive{};
+      if (family.has(typed->type)) return role == Role::argument ? typed->type : frozen_type(plain_copy(*typed));
+    }
     std::string name = &family == &frontend::dict_family ? builtin_name(object) : "";
     if (name.empty()) return {};
     return Type({.kind = Kind::constant,
@@ -167,7 +172,8 @@ public:
 
   [[nodiscard]] nb::object box(const Type& type, const uint64_t* slots) const override {
     const Native native = Native::share(reinterpret_cast<runtime::Managed*>(*slots));
-    if (native->context) return nb::borrow(static_cast<PyObject*>(native->context));
+    const Exclusive exclusive{};
+    if (PyObject* known = follow_weak_pointer(native->context)) return nb::steal(known);
     // What has one owner besides this function is met only once.
     Reflection* reflection = native->references > 2 ? Reflection::active() : nullptr;
     if (nb::object known = reflection ? reflection->object_of(native) : nb::object()) return known;
@@ -216,8 +222,10 @@ private:
   }
 
   [[nodiscard]] Native native_of(nb::handle object, const Type& type, Role role) const {
-    if (Typed* typed = Py_TYPE(object.ptr()) == plain_class_ ? nullptr : typed_state(object))
+    if (Typed* typed = Py_TYPE(object.ptr()) == plain_class_ ? nullptr : typed_state(object)) {
+      const Exclusive exclusive{};
       return role == Role::argument ? share_typed(object, *typed, type) : copy_in(plain_copy(*typed), type, role);
+    }
     Reflection* reflection =
         role == Role::argument && plain_class_ != &PyFrozenSet_Type ? Reflection::active() : nullptr;
     if (Native known = reflection ? reflection->copy_of(object, type) : Native()) return known;

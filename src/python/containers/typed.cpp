@@ -6,6 +6,7 @@
 #include "frontend/records/fixed_string.h"
 #include "frontend/strings/string.h"
 #include "python/arrays.h"
+#include "python/exclusion.h"
 #include "python/submodules.h"
 #include "support/text.h"
 
@@ -27,6 +28,8 @@ struct TypedList : Typed {
 struct TypedTable : Typed {
   using Typed::Typed;
 };
+
+constexpr nb::call_guard<Exclusive> exclusively;
 
 /// Set once the submodule is loaded; no typed container exists before.
 PyTypeObject* base_class = nullptr;
@@ -234,15 +237,19 @@ void initialise(nb::pointer_and_handle<Class> self, const Type& type) {
 void bind_lists(nb::module_& module) {
   nb::class_<TypedList, Typed>(module, "List")
       .def("__init__", initialise<TypedList>)
-      .def("__getitem__", get_item, nb::arg().none())
-      .def("__setitem__", set_item, nb::arg().none(), nb::arg().none())
-      .def("__delitem__", delete_item, nb::arg().none())
-      .def("insert", insert, nb::arg(), nb::arg().none())
+      .def("__getitem__", get_item, nb::arg().none(), exclusively)
+      .def("__setitem__", set_item, nb::arg().none(), nb::arg().none(), exclusively)
+      .def("__delitem__", delete_item, nb::arg().none(), exclusively)
+      .def("insert", insert, nb::arg(), nb::arg().none(), exclusively)
       .def(
-          "append", [](TypedList& self, nb::handle item) { insert(self, INT64_MAX, item); }, nb::arg().none())
-      .def("reverse", [](TypedList& self) {
-        if (self.native) reverse_list(&as_list(self.native));
-      });
+          "append", [](TypedList& self, nb::handle item) { insert(self, INT64_MAX, item); }, nb::arg().none(),
+          exclusively)
+      .def(
+          "reverse",
+          [](TypedList& self) {
+            if (self.native) reverse_list(&as_list(self.native));
+          },
+          exclusively);
 }
 
 void bind_tables(nb::module_& module) {
@@ -250,8 +257,10 @@ void bind_tables(nb::module_& module) {
       .def("__init__", initialise<TypedTable>)
       .def(
           "__contains__", [](const TypedTable& self, nb::handle key) { return find(self, key) != no_entry; },
-          nb::arg().none())
-      .def("clear", [](TypedTable& self) { succeeded(!self.native || clear_table(&as_table(self.native))); })
+          nb::arg().none(), exclusively)
+      .def(
+          "clear", [](TypedTable& self) { succeeded(!self.native || clear_table(&as_table(self.native))); },
+          exclusively)
       .def(
           "_discard",
           [](TypedTable& self, nb::handle key) {
@@ -259,17 +268,20 @@ void bind_tables(nb::module_& module) {
             if (position != no_entry) remove_entry(&as_table(self.native), position);
             return position != no_entry;
           },
-          nb::arg().none())
-      .def("_pop", [](TypedTable& self) {
-        if (length(self) == 0) fail(PyExc_KeyError, "pop from an empty container");
-        const int64_t position = entry_to_pop(&as_table(self.native));
-        nb::object item = box_item(self.type, as_table(self.native).at(position) + 1);
-        remove_entry(&as_table(self.native), position);
-        return item;
-      });
+          nb::arg().none(), exclusively)
+      .def(
+          "_pop",
+          [](TypedTable& self) {
+            if (length(self) == 0) fail(PyExc_KeyError, "pop from an empty container");
+            const int64_t position = entry_to_pop(&as_table(self.native));
+            nb::object item = box_item(self.type, as_table(self.native).at(position) + 1);
+            remove_entry(&as_table(self.native), position);
+            return item;
+          },
+          exclusively);
   // These become methods of Dict or of Set alone.
   auto method = [&](const char* name, auto function, const auto&... arguments) {
-    module.attr(name) = nb::cpp_function(function, nb::is_method(), nb::name(name), arguments...);
+    module.attr(name) = nb::cpp_function(function, nb::is_method(), nb::name(name), exclusively, arguments...);
   };
   method(
       "add",
@@ -296,14 +308,17 @@ const LazySubmodule containers("containers", [](nb::module_& module) {
   load_numpy();
   nb::class_<TypedIterator>(module, "Iterator")
       .def("__iter__", [](nb::object self) { return self; })
-      .def("__next__", &TypedIterator::next);
+      .def("__next__", &TypedIterator::next, exclusively);
   const auto base =
       nb::class_<Typed>(module, "Container")
-          .def("__iter__",
-               [](nb::pointer_and_handle<Typed> self) { return TypedIterator{nb::borrow(self.h), length(*self.p)}; })
-          .def_prop_ro("_native_type", [](const Typed& self) { return self.type; })
-          .def("__len__", length)
-          .def("copy", copy);
+          .def(
+              "__iter__",
+              [](nb::pointer_and_handle<Typed> self) { return TypedIterator{nb::borrow(self.h), length(*self.p)}; },
+              exclusively)
+          .def_prop_ro(
+              "_native_type", [](const Typed& self) { return self.type; }, exclusively)
+          .def("__len__", length, exclusively)
+          .def("copy", copy, exclusively);
   bind_lists(module);
   bind_tables(module);
   module.def("container_type", container_type);
@@ -317,13 +332,14 @@ const LazySubmodule containers("containers", [](nb::module_& module) {
 } // namespace
 
 Typed::~Typed() {
-  if (native) native->context = nullptr;
+  const Exclusive exclusive{};
+  if (native && native->context == object_) native->context = nullptr;
 }
 
 void Typed::adopt(nb::handle self, const Type& known, Native container) {
   type = as_typed(known);
   native = std::move(container);
-  native->context = self.ptr();
+  native->context = object_ = point_weakly_at(self.ptr());
 }
 
 Typed* typed_state(nb::handle object) {
@@ -333,6 +349,7 @@ Typed* typed_state(nb::handle object) {
 }
 
 nb::object typed_class(const Type& type) {
+  const Exclusive exclusive{};
   static PyObject* classes[3] = {};
   const int which = frontend::list_family.has(type) ? 0 : frontend::is_dict(type) ? 1 : 2;
   constexpr const char* names[] = {"jitney.typed.List", "jitney.typed.Dict", "jitney.typed.Set"};

@@ -5,7 +5,7 @@
 namespace jitney::python {
 
 /// The state of a `jitney.typed.List`, `Dict` or `Set`. The native container's `context` points back at the Python
-/// object for as long as that lives, so a container has one identity in Python.
+/// object for as long as that lives, so a container has one identity in Python. Using it takes Exclusive.
 struct Typed {
   explicit Typed(Type type) : type(std::move(type)) {}
   Typed(const Typed&) = delete;
@@ -17,6 +17,9 @@ struct Typed {
   Native native;
 
   void adopt(nb::handle self, const Type& known, Native container);
+
+private:
+  void* object_ = nullptr;
 };
 
 /// Null for any other object.

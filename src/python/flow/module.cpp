@@ -4,6 +4,7 @@
 #include "bytecode/print.h"
 #include "bytecode/verify.h"
 #include "python/code_object.h"
+#include "python/exclusion.h"
 #include "python/flow/dominance.h"
 #include "python/submodules.h"
 
@@ -33,6 +34,7 @@ nb::object tuple_of(const Range& items, const Convert& convert) {
 
 /// The string for a name in one of our static tables. It is made once and lives as long as the process.
 nb::handle literal(const char* text) {
+  const Exclusive exclusive{};
   static std::unordered_map<const char*, nb::handle> strings;
   nb::handle& string = strings[text];
   if (!string.is_valid()) string = checked(PyUnicode_InternFromString(text)).release();

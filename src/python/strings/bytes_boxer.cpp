@@ -1,5 +1,6 @@
 #include "frontend/strings/string.h"
 #include "python/boxer.h"
+#include "python/exclusion.h"
 #include "python/strings/string_slots.h"
 
 #include <cstring>
@@ -19,6 +20,7 @@ class SharedBytearray : public runtime::Bytearray {
 public:
   /// An object that is passed twice stays one object.
   static String* of(PyObject* object) {
+    const Exclusive exclusive{};
     const auto found = in_use().find({object, std::this_thread::get_id()});
     return found == in_use().end() ? new SharedBytearray(object) : runtime::Ref<String>::share(found->second).take();
   }
@@ -40,7 +42,7 @@ public:
 private:
   using Key = std::pair<PyObject*, std::thread::id>;
 
-  /// The GIL guards it.
+  /// It takes Exclusive.
   static std::map<Key, SharedBytearray*>& in_use() {
     static auto& arrays = *new std::map<Key, SharedBytearray*>;
     return arrays;
@@ -66,6 +68,7 @@ private:
     if (!Py_IsInitialized()) return;
     auto* self = static_cast<SharedBytearray*>(managed);
     const Gil gil;
+    const Exclusive exclusive{};
     const nb::error_scope pending;
     in_use().erase(self->key_);
     if (!self->write_back()) PyErr_WriteUnraisable(self->key_.first);
