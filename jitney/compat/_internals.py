@@ -27,7 +27,7 @@ def register_rewrite(kind: str) -> Any:
 
 
 def get_ufuncs() -> list[np.ufunc]:
-    return list(dict.fromkeys(each for each in vars(np).values() if isinstance(each, np.ufunc)))
+    return list(dict.fromkeys(each for each in vars(np).values() if isinstance(each, np.ufunc) and not each.signature))
 
 
 def get_ufunc_info(ufunc: np.ufunc) -> list[str]:

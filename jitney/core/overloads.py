@@ -247,6 +247,8 @@ def for_member(is_method: bool, native: Any, class_name: str, name: str) -> list
         return [offer for owner, offer in _members.get((is_method, name), []) if applies(owner)]
 
     _load_library(f"{class_name}.{name}")
+    if is_method and class_name == "extension" and named(False):
+        return []
     if (offers := named(is_method)) or not _any_members or named(not is_method):
         return offers
     choosers = (chooser_for(is_method, _shown(native), name) for owner, chooser_for in _any_members if applies(owner))

@@ -208,3 +208,8 @@ def test_models_of_one_scalar(typ):
         return types.intp(typ), codegen
 
     assert njit(lambda n: [unwrap(each) for each in [wrap(k) for k in range(n)]])(3) == [0, 1, 2]
+
+
+def test_a_member_comes_before_a_method_of_its_name():
+    extending.overload_method(RowType, "count")(lambda row: lambda row: -1)
+    assert njit(lambda row: row.count + 1)(Row(7)) == 2

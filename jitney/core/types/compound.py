@@ -52,7 +52,7 @@ class UnicodeType(Type):
 
 class StringLiteral(Literal):
     def __init__(self, value: str) -> None:
-        super().__init__(f"Literal[str]({value})")
+        super().__init__(f"Literal[{type(value).__name__}]({value})")
         self.literal_value, self.literal_type = value, UnicodeType()
 
     @property

@@ -10,6 +10,8 @@ from jitney.core.types.base import Signature, Type
 from jitney.core.types.compound import NoneType
 from jitney.core.types.scalars import Boolean, Float, Integer
 
+_POINTEES = ("number", "datetime64", "timedelta64", "pointer", "record")
+
 
 class RawPointer(Type):
     """`void*`."""
@@ -24,7 +26,7 @@ class RawPointer(Type):
 
 class CPointer(Type):
     def __init__(self, dtype: Type) -> None:
-        if not isinstance(dtype, Type) or dtype.native.class_name not in ("number", "pointer", "record"):
+        if not isinstance(dtype, Type) or dtype.native.class_name not in _POINTEES:
             raise TypeError(f"a CPointer points to a number, a record or a pointer, not to {dtype!r}")
         super().__init__(f"{dtype}*")
         self.dtype = dtype

@@ -11,6 +11,7 @@ bool converts_to(nb::handle object, const Type& declared) {
   switch (declared->kind) {
   case Kind::object: return true;
   case Kind::error: return PyExceptionInstance_Check(raw);
+  case Kind::text: return PyUnicode_Check(raw) && text_of(object) == declared->text;
   case Kind::optional: return object.is_none() || converts_to(object, declared->items[0]);
   case Kind::tuple: {
     bool fits = PyTuple_Check(raw) && PyTuple_GET_SIZE(raw) == std::ssize(declared->items);
