@@ -58,7 +58,17 @@ def run(name: str, options: argparse.Namespace, for_pytest: list[str]) -> bool:
     launcher = [] if options.numba else ["-m", "jitney", "run"]
     # The libraries' own settings ask for plugins, such as coverage, that have nothing to do with the outcome.
     settings = ["-c", os.devnull, "--rootdir", str(root), "-p", "no:cacheprovider", "-p", "library_selection"]
-    command = [sys.executable, *launcher, "-m", "pytest", "--quiet", "--disable-warnings", "--tb=short", "--continue-on-collection-errors", *settings]
+    command = [
+        sys.executable,
+        *launcher,
+        "-m",
+        "pytest",
+        "--quiet",
+        "--disable-warnings",
+        "--tb=short",
+        "--continue-on-collection-errors",
+        *settings,
+    ]
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(TOOLS)]))
     print(f"{name} {version(name)}", flush=True)
     arguments = [*command, f"--one-in={options.one_in}", *suite.options, *for_pytest, *tests]

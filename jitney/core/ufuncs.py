@@ -153,9 +153,6 @@ class _Generalized(_Definition):
         if unknown := [each for each in writable if each not in names and each not in range(self.inputs)]:
             raise ValueError(f"writable_args must name inputs, not {unknown}")
         self.writable = {names.index(each) if isinstance(each, str) else each for each in writable}
-        if self.inputs == self.arity and not writable:
-            # Without outputs, changing its arrays is all that it can be for.
-            self.writable = {k for k, names in enumerate(self.cores) if names}
 
     def build(self, signatures: list[Any], identity: Any) -> Any:
         self.remember("guvectorize", signatures, self.layout, identity=identity, writable_args=sorted(self.writable))
@@ -170,13 +167,27 @@ class _Generalized(_Definition):
             self.add(ufunc, signature.args)
         return ufunc
 
+    def _written_inputs(self, ufunc: Any, declared: Any) -> set[int]:
+        """Without outputs, changing its inputs is all that it can be for, so those that it assigns to are writable."""
+        if self.writable or self.inputs < self.arity:
+            return self.writable
+
+        def is_written(position: int) -> bool:
+            parameters = [each.copy(readonly=True) if k == position else each for k, each in enumerate(declared)]
+            return bool(_native.needs_more_than_reading(self.kernel, [each.native for each in parameters]))
+
+        written = {k for k, each in enumerate(declared) if isinstance(each, types.Array) and is_written(k)}
+        for position in written:
+            _native.allow_writing(ufunc, position)
+        return written
+
     def add(self, ufunc: Any, declared: Any) -> tuple[Any, ...]:
-        operands, parameters = [], []
+        operands, parameters, written = [], [], self._written_inputs(ufunc, declared)
         for k, (each, core) in enumerate(zip(declared, self.cores, strict=True)):
             is_array = isinstance(each, types.Array)
             if (each.ndim if is_array else 0) not in ([len(core)] if core else [1] if k >= self.inputs else [0, 1]):
                 raise TypeError(f"{each} does not fit operand {k} of {self.layout}; an output is always an array")
-            is_writable = k >= self.inputs or k in self.writable
+            is_writable = k >= self.inputs or k in written
             operands.append(Operand(each.dtype if is_array else each, len(core), is_array, is_writable))
             parameters.append((each.copy(layout="C", readonly=not is_writable) if is_array else each).native)
         _core.result_type(self.kernel, parameters)

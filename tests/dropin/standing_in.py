@@ -84,3 +84,16 @@ def test_linear_algebra_helpers():
 def test_a_rewrite_is_not_dropped_in_silence():
     with pytest.warns(numba.NumbaWarning, match="the rewrite Rewrite will not run"):
         numba.core.rewrites.register_rewrite("after-inference")(numba.core.rewrites.Rewrite)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i8", "u4"])
+def test_a_constant_nan_marks_missing_integers(dtype):
+    @njit
+    def mark(a, computed):
+        a[:2] = np.nan
+        a[2] = computed
+
+    a = np.ones(3, dtype)
+    with pytest.raises(ValueError, match="NaN"):
+        mark(a, np.nan)
+    assert a.tolist() == [np.iinfo(dtype).min] * 2 + [1]

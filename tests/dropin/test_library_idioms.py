@@ -167,3 +167,14 @@ def test_signatures_keep_their_closure_until_recompiled():
 def test_a_wrapper_of_a_function_with_a_signature_is_itself():
     inner = njit("int64(int64)")(lambda a: a + 1)
     assert njit(functools.wraps(inner)(lambda a: inner(a) * 2))(1) == 4
+
+
+def test_gufunc_without_outputs_only_reads_what_it_does_not_assign_to():
+    @guvectorize(["(f8[:], i8[:], f8[:])"], "(n), (n), (k)")
+    def group_sums(values, labels, sums):
+        for value, label in zip(values, labels):  # noqa: B905
+            sums[label] += value
+
+    values, sums = np.broadcast_to([1.0, 2, 4], (2, 3)), np.zeros((2, 2))
+    group_sums(values, np.array([0, 1, 0]), sums)
+    assert sums.tolist() == [[5, 2], [5, 2]]

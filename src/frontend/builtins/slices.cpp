@@ -1,6 +1,7 @@
 #include "frontend/builtins/slices.h"
 
 #include "frontend/conversion.h"
+#include "frontend/extensions/extensions.h"
 #include "frontend/iterators.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
@@ -54,7 +55,7 @@ Value item_of(Emitter& e, const Value& range, ir::Value position) {
 
 ir::Value range_bound(Emitter& e, const Value& value) {
   // Libraries that were written for Numba pass floats. Numba cuts off any fraction, which would hide a mistake.
-  if (value.is(Kind::floating) && e.known_integer(evaluate(e, "jitney.compat._aliases.is_installed", {})) == 1) {
+  if (value.is(Kind::floating) && stands_in_for_numba(e)) {
     const ir::Value real = as_double(e, value);
     const ir::Value whole = float_to_int(e, real).leaf();
     e.check(e.emit(Op::feq, {e.convert(Op::sitofp, whole, ir::Rep::f64), real}), "TypeError",

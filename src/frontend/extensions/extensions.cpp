@@ -110,6 +110,10 @@ Value call_for_user_types(Emitter& e, const Value& callee, const Arguments& argu
   return call_overload(e, Host::Role::function, callee.type->object, "extension." + callee.type->text, arguments);
 }
 
+bool stands_in_for_numba(Emitter& e) {
+  return e.known_integer(evaluate(e, "jitney.compat._aliases.is_installed", {})) == 1;
+}
+
 Value cast_extension(Emitter& e, const Value& value, const Type& to) {
   if (!extensions.has(value.type) && !extensions.has(to)) return {};
   const Value result = call_protocol(e, "convert", {value, {types::dtype(to)}});

@@ -17,6 +17,9 @@ Value call_extension(Emitter& e, const HostRef& offered, const Arguments& argume
 /// What the user has registered for a function of the library, if an argument has a type of theirs. Absent otherwise.
 Value call_for_user_types(Emitter& e, const Value& callee, const Arguments& arguments);
 
+/// Whether `jitney.compat` is installed, and so libraries get a few liberties that Numba gives them.
+bool stands_in_for_numba(Emitter& e);
+
 /// What a `lower_cast` makes of the value. Absent if there is none for these types.
 Value cast_extension(Emitter& e, const Value& value, const Type& to);
 

@@ -1,8 +1,10 @@
 // Makes NumPy ufuncs whose loops Jitney compiles. jitney/core/ufuncs.py decides which loops those are.
 
 #define JITNEY_DEFINE_UFUNC_API
+#include "frontend/compiler.h"
 #include "python/arrays.h"
 #include "python/errors.h"
+#include "python/python_host.h"
 #include "python/submodules.h"
 #include "python/ufuncs/compiled_loop.h"
 
@@ -11,6 +13,10 @@
 
 #include <algorithm>
 #include <list>
+
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
 
 namespace jitney::python {
 namespace {
@@ -134,6 +140,18 @@ void allow_writing(nb::handle ufunc, int input) {
   as_ufunc(ufunc).op_flags[input] = NPY_ITER_READWRITE | NPY_ITER_UPDATEIFCOPY | NPY_ITER_ALIGNED;
 }
 
+/// Whether the kernel, given these types, may assign to a read-only array, or cannot be compiled.
+bool needs_more_than_reading(nb::handle kernel, const std::vector<Type>& parameters) try {
+  PythonHost host;
+  frontend::Compiler compiler(host);
+  const frontend::HostFunction& function = host.function(hold(kernel));
+  compiler.specialize(function, *function.options, parameters);
+  return std::ranges::any_of(compiler.module().sites->sites,
+                             [](const runtime::Site& site) { return site.failure.message.ends_with("read-only"); });
+} catch (const frontend::CompileError&) {
+  return true;
+}
+
 const LazySubmodule ufuncs("ufuncs", [](nb::module_& module) {
   load_numpy();
   if (PyUFunc_ImportUFuncAPI() < 0) throw nb::python_error();
@@ -142,6 +160,7 @@ const LazySubmodule ufuncs("ufuncs", [](nb::module_& module) {
   module.def("add_loop", add_loop);
   module.def("add_promoter", add_promoter);
   module.def("allow_writing", allow_writing);
+  module.def("needs_more_than_reading", needs_more_than_reading);
   module.def("definition_of", definition_of);
 });
 
