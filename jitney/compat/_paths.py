@@ -60,6 +60,6 @@ def find_name(own_name: str, name: str) -> Any:
         renamed = {each.partition("=")[0]: each.rpartition("=")[2] for each in names.split()}
         if name in renamed:
             return getattr(import_module(f"jitney.{source}"), renamed[name])
-        if names == "*":
-            return vars(import_module(f"jitney.{source}")).get(name)
+        if names == "*" and (found := vars(import_module(f"jitney.{source}")).get(name)) is not None:
+            return found
     return None

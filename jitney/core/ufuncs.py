@@ -93,6 +93,8 @@ class _Elementwise(_Definition):
             _native.add_promoter(ufunc, (None,) * ufunc.nargs)
             if hasattr(ufunc, "__dict__"):
                 vars(ufunc).update(add=functools.partial(self.add, ufunc), disable_compile=self.disable_compile)
+                # A private name of Numba's, which datashader calls.
+                vars(ufunc)["_compile_for_argtys"] = functools.partial(self._add, ufunc)
         return ufunc
 
     def add(self, ufunc: Any, signature: Any) -> None:

@@ -18,7 +18,8 @@ def test_each_mapped_name_exists(path):
     module = importlib.import_module(f"numba.{path}")
     for source, names in _paths.PATHS[path].items():
         supplier = importlib.import_module(f"jitney.{source}")
-        for name in [name for name in vars(supplier) if name[0] != "_"] if names == "*" else names.split():
+        supplied = [name for name in vars(supplier) if name[0] != "_" and name not in vars(module)]
+        for name in supplied if names == "*" else names.split():
             assert getattr(module, name.partition("=")[0]) is getattr(supplier, name.rpartition("=")[2])
     with pytest.raises(AttributeError, match=f"'numba.{path}' has no attribute 'absent': Jitney does not provide it"):
         _ = module.absent

@@ -178,3 +178,10 @@ def test_gufunc_without_outputs_only_reads_what_it_does_not_assign_to():
     values, sums = np.broadcast_to([1.0, 2, 4], (2, 3)), np.zeros((2, 2))
     group_sums(values, np.array([0, 1, 0]), sums)
     assert sums.tolist() == [[5, 2], [5, 2]]
+
+
+@pytest.mark.skipif(not hasattr(np.add, "__dict__"), reason="ufuncs take attributes since NumPy 2.2")
+def test_a_loop_can_be_asked_for_by_its_argument_types():
+    halved = vectorize(lambda a: a / 2)
+    halved._compile_for_argtys((int64,))
+    assert halved.types == ["l->d"]

@@ -32,6 +32,7 @@ from jitney.core.types.compound import (
     StarArgUniTuple,
     StringLiteral,
     Tuple,
+    TypeRef,
     UnicodeType,
     UniTuple,
 )

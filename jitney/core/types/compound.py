@@ -156,7 +156,7 @@ class DTypeSpec(Type):
 
 
 #: The compiler does not tell `np.float64` from `np.dtype(np.float64)`.
-DType = NumberClass = DTypeSpec
+DType = NumberClass = TypeRef = DTypeSpec
 
 
 class RangeType(Opaque):
