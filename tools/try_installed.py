@@ -36,6 +36,7 @@ assert runpy.run_path("heat.py", run_name="__main__")["result"].sum() > 0
 x = np.linspace(-3, 3, 1000)
 np.testing.assert_allclose(waves(x), waves.py_func(x), rtol=1e-14)
 assert "Sleef_erf" in waves.inspect_llvm(waves.signatures[0]), "no vector maths"
+assert jitney.threading_layer() == "tbb"
 # On a busy machine, one thread may finish a loop before the other starts.
 assert any(threads_used(10**6) == 2 for _ in range(1000)), "no threads"
 assert jitney.njit(lambda a: np.median(np.linalg.inv(a)))(np.eye(1)) == 1

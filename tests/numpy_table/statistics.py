@@ -1,5 +1,7 @@
 """Statistics, differences and signals"""
 
+import numpy as np
+
 from . import array, axis, computed, fixed, length, row, scalar
 
 SAMPLES = {"a": array("fiu"), "k": axis("a")}
@@ -98,7 +100,8 @@ ROWS = [
         "np.bincount",
         "np.bincount(a)",
         "np.bincount(a, w, minlength=12)",
-        a=array("iub", "n", values=(0, 9)),
+        # NumPy 2.0 refuses uint64.
+        a=array("ib" if np.lib.NumpyVersion(np.__version__) < "2.3.0" else "iub", "n", values=(0, 9)),
         w=array("fi", "n"),
         shortest=1,
     ),

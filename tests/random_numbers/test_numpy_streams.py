@@ -75,8 +75,15 @@ def with_generator(text, *calls):
     agree(function, *((np.random.default_rng(3), *args) for args in calls))
 
 
+def skip_if_changed(name, request):
+    is_frozen = request.node.callspec.params["same_stream"] == "legacy"
+    if name in ("wald", "zipf") and not is_frozen and np.lib.NumpyVersion(np.__version__) < "2.4.0":
+        pytest.skip("NumPy has changed this stream since, and Jitney has that of the NumPy that it was built with")
+
+
 @pytest.mark.parametrize("name", DISTRIBUTIONS)
-def test_distribution(same_stream, name):
+def test_distribution(same_stream, name, request):
+    skip_if_changed(name, request)
     cases = DISTRIBUTIONS[name]
     given = "".join(f"{each}, " for each in "abc"[: len(cases[0])])
     same_stream(f"r.{name}({given}), r.{name}({given}3001), r.{name}({given}size=(2, 3))", *cases)
@@ -85,7 +92,8 @@ def test_distribution(same_stream, name):
 
 
 @pytest.mark.parametrize("name", [name for name, cases in DISTRIBUTIONS.items() if cases[0]])
-def test_parameters_at_the_edge_of_their_domain(same_stream, name):
+def test_parameters_at_the_edge_of_their_domain(same_stream, name, request):
+    skip_if_changed(name, request)
     usual = DISTRIBUTIONS[name][0]
     edges = {int: [-1, 0, 1, 10**9], float: [-1.0, -0.0, 0.0, 1.0, 1.5, math.nan]}
     cases = [(*usual[:k], edge, *usual[k + 1 :]) for k, each in enumerate(usual) for edge in edges[type(each)]]
