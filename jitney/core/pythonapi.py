@@ -2,6 +2,7 @@
 
 import builtins
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from jitney.core import cgutils, nrt, types, user_types
@@ -174,11 +175,33 @@ class PythonAPI:
         self.decref(bound)
         return result
 
+    def _unbox_items(self, typ: types.BaseTuple, obj: Any) -> NativeValue:
+        """Each goes to the unboxer of its declared type, whatever `typeof_impl` would say of it."""
+        builder, items = self.builder, self.context.make_helper(self.builder, typ)
+        failed = cgutils.alloca_once_value(builder, cgutils.true_bit)
+        with ExitStack() as stack:
+            with cgutils.early_exit_if_null(builder, stack, obj):
+                pass
+            with cgutils.early_exit_if(
+                builder, stack, builder.icmp_signed("!=", self.tuple_size(obj), _LONG(len(typ)))
+            ):
+                self.err_set_string("PyExc_TypeError", f"cannot unbox this as {typ}")
+            for position, item_type in enumerate(typ):
+                item = self.to_native_value(item_type, self.tuple_getitem(obj, position))
+                with cgutils.early_exit_if(builder, stack, item.is_error):
+                    self.context.nrt.decref(builder, typ, items._getvalue())
+                    items._setvalue(self.context.get_constant_null(typ))
+                setattr(items, f"f{position}", item.value)
+            builder.store(cgutils.false_bit, failed)
+        return NativeValue(items._getvalue(), builder.load(failed))
+
     def to_native_value(self, typ: types.Type, obj: Any) -> NativeValue:
         if unboxer := user_types.unboxers.find([typ]):
             return unboxer(typ, obj, self)
         if typ == types.pyobject:
             return NativeValue(obj)
+        if isinstance(typ, types.BaseTuple) and any(each.native.class_name == "extension" for each in typ):
+            return self._unbox_items(typ, obj)
         if typ.native.class_name == "extension":
             raise TypingError(f"{typ} has no @unbox, so Python cannot pass it")
         slots = self.context.allocate_slots(self.builder, typ)

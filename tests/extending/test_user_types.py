@@ -1,6 +1,7 @@
 import operator
 import sys
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -224,3 +225,36 @@ def test_a_member_that_has_no_type_is_a_type_error():
     extending.typeof_impl.register(Box)(lambda value, c: BoxType("box"))
     with pytest.raises(TypeError, match="cannot unbox object as float64"):
         njit(lambda box: 0)(Box())
+
+
+def test_a_tuple_is_unboxed_by_the_declared_types_of_its_items(no_leaks):
+    class Mix:
+        def __init__(self, *signals):
+            self.signals = signals
+
+    class MixType(types.Type):
+        pass
+
+    pair = types.UniTuple(SignalType(types.float64), 2)
+    extending.typeof_impl.register(Mix)(lambda value, c: MixType("mix"))
+
+    @extending.register_model(MixType)
+    class MixModel(extending.models.StructModel):
+        def __init__(self, dmm, fe_type):
+            super().__init__(dmm, fe_type, [("signals", pair)])
+
+    extending.make_attribute_wrapper(MixType, "signals", "signals")
+
+    @extending.unbox(MixType)
+    def _(typ, obj, c):
+        signals = c.pyapi.object_getattr_string(obj, "signals")
+        native = c.unbox(pair, signals)
+        c.pyapi.decref(signals)
+        return extending.NativeValue(cgutils.pack_struct(c.builder, [native.value]), native.is_error)
+
+    f, lookalike = njit(lambda mix: mix.signals[1].rate), SimpleNamespace(samples=np.ones(1), rate=4)
+    assert f(Mix(lookalike, lookalike)) == 4
+    with no_leaks():
+        for wrong in Mix(lookalike), Mix(lookalike, Signal(np.ones(1), "fast")):
+            with pytest.raises(TypeError):
+                f(wrong)
