@@ -71,6 +71,9 @@ void guard_loops(ir::Module& module, ir::Function& function);
 /// Moves computations that do not change out of loops, and turns their divisions by such values into multiplications.
 void hoist_invariants(ir::Function& function);
 
+/// Gives a new list its whole length before a loop that appends one number to it in each iteration.
+void reserve_for_appends(ir::Module& module, ir::Function& function);
+
 enum class Promotion : uint8_t {
   none,
   some,

@@ -58,6 +58,8 @@ constexpr Pass pipeline[] = {
     {"compare_magnitudes", on_function<compare_magnitudes>},
     {"form_selects", on_function<form_selects>},
     {"hoist_invariants", on_function<hoist_invariants>},
+    {"reserve_for_appends",
+     [](ir::Module& module, ir::Function& function, const Machine&) { reserve_for_appends(module, function); }},
     {"keep_in_registers", keep_in_registers_and_guard},
     {"carry_stored_items", on_function<carry_stored_items>},
     {"narrow_integers", on_function<narrow_integers>},

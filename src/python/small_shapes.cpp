@@ -25,7 +25,8 @@ std::vector<passes::KnownArgument> small_shapes(std::span<const frontend::Type> 
     has_large |= std::reduce(shape.begin(), shape.end(), uint64_t{1}, std::multiplies()) >= fewest_items_of_large;
     if (type->layout != frontend::Layout::c) continue;
     auto note = [&](size_t index) { known.push_back({index, static_cast<int64_t>(slots[index])}); };
-    for (size_t axis = rank; axis-- > 0 && shape[axis] > 0 && shape[axis] <= longest_small_axis;) {
+    for (size_t axis = rank; axis-- > 0;) {
+      if (shape[axis] == 0 || shape[axis] > longest_small_axis) break;
       note(first + axis);
       if (axis > 0) note(first + rank + axis - 1);
     }

@@ -29,7 +29,8 @@ Managed* transposed_copy(const Managed* owner, const char* base, int64_t rows, i
   if (!owner || readings < fewest_readings || rows > most_bytes || columns > most_bytes / pitch) return nullptr;
   const __int128 reach = __int128{rows - 1} * stride;
   const int64_t start = base - static_cast<const char*>(owner->data);
-  if (start + std::min<__int128>(reach, 0) < 0 || start + std::max<__int128>(reach, 0) + (columns * size) > owner->size)
+  if (start + std::min<__int128>(reach, 0) < 0 ||
+      start + std::max<__int128>(reach, 0) + (__int128{columns} * size) > owner->size)
     return nullptr;
   Managed* copy = allocate_buffer(columns * pitch);
   const auto fill = size == 8 ? transpose<8> : size == 4 ? transpose<4> : size == 2 ? transpose<2> : transpose<1>;

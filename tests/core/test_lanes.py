@@ -61,6 +61,8 @@ KINDS = {
         "except ZeroDivisionError:\n return i\nreturn -1",
         VECTOR,
     ),
+    "comprehension": ("return [[v * i for v in x] for i in range(len(m))]", r"store_lanes"),
+    "appends after others": ("r = [2.0]\nfor v in x: r.append(1 / float(v))\nr.append(3.0)\nreturn r", VECTOR),
     "backwards": ("for i in range(len(x) - 1, 9, -1): x[i] += x[i - 10]", r'store_lanes "-1"'),
     "every other": ("r = np.empty(len(x) // 2)\nfor i in range(len(r)): r[i] = x[2 * i] * 3 + 1\nreturn r", r'"2"'),
     "item in the stored row": (
@@ -160,3 +162,10 @@ def test_narrow_items_under_a_mask_stay_inside_their_page(dtype):
     x[:] = RNG.integers(0, 200, len(x))
     wanted = RNG.random(len(x) + 200) < 0.5
     np.testing.assert_array_equal(njit(shift_where)(x, wanted), shift_where(x, wanted))
+
+
+def test_list_that_others_can_see_grows_item_by_item():
+    body = "r = [1.0]\ntry:\n for v in x: r.append(1 / float(v))\nexcept ZeroDivisionError:\n pass\nreturn r"
+    compiled_ir(body, *calls())
+    compiled_ir("r = [1.0]\nfor v in x: r.append(r[-1] * v + len(r))\nreturn r", *calls())
+    compiled_ir("return [1 // (5 - i) for i in range(x)]", (4, 0), (1 << 50, 0), (-1, 0))

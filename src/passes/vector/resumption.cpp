@@ -35,6 +35,7 @@ void Resumption::connect(const LoopAnalysis& loops, uint32_t loop, BlockId twin_
   // The original is entered with the length of its stretch.
   const BlockId stretch = function.add_block();
   std::vector<Value> handed_over;
+  handed_over.reserve(variables.size());
   for (Value variable : variables) handed_over.push_back(function.add_parameter(stretch, function.rep(variable)));
   const Value length = function.add_parameter(stretch, Rep::i64);
   for (BlockId block = twin_entry; block <= gate; ++block)

@@ -79,6 +79,7 @@ void Widener::try_settling(size_t position, Arrival& next, Value before) {
       {stand_ins_.extract(variable.variable.id).mapped().id, shifted(before, handed_on, 1)}};
   // In a fixed order, so that the code is the same each time.
   std::vector<uint32_t> originals;
+  originals.reserve(values_.size());
   for (const auto& [id, lanes] : values_) originals.push_back(id);
   std::ranges::sort(originals);
   for (uint32_t id : originals) values_[id].value = with_replaced(values_[id].value, replaced);
