@@ -17,7 +17,7 @@ export LDFLAGS := -fuse-ld=lld
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build demo test test-versions test-libraries test-gpu bench lint tsan sanitize fuzz test-numpy wheel sdist test-packages format golden clean
+.PHONY: build demo test test-versions test-libraries test-gpu bench figures lint tsan sanitize fuzz test-numpy wheel sdist test-packages format golden clean
 
 build: $(VENV)/.$(GROUP)
 	$(BIN)/pip install --quiet --no-build-isolation --no-deps --editable . --config-settings=build-dir=build/$(notdir $(VENV)) \
@@ -79,6 +79,14 @@ test-packages: wheel sdist
 bench: build
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/race.py $(KERNELS)
+
+# All the figures of docs/performance.md for kernels, and its chart. It takes half an hour.
+figures:
+	$(MAKE) build VENV=.venv-bench GROUP=bench
+	.venv-bench/bin/python benchmarks/race.py --scales 0.1 10 --chart docs/kernels.svg
+	.venv-bench/bin/python benchmarks/race.py --fastmath
+	.venv-bench/bin/python benchmarks/race.py --avx2
+	.venv-bench/bin/python benchmarks/array_peers.py
 
 SOURCES = $(shell git ls-files '*.h' '*.c' '*.cpp')
 

@@ -9,6 +9,7 @@
 #include "python/submodules.h"
 #include "python/type_class.h"
 #include "runtime/parallel.h"
+#include "support/internal_error.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -16,12 +17,15 @@
 namespace jitney::python {
 namespace {
 
-std::string run_passes(const std::string& text, const std::vector<std::string>& names) {
+std::string run_passes(const std::string& text, const std::vector<std::string>& names) try {
   ir::Module module = ir::parse(text);
   for (const ir::Function& function : module.functions) verify(module, function);
   for (const std::string& name : names)
     if (!module.functions.empty()) passes::run_pass(name, module, module.functions[0]);
   return print(module);
+} catch (const InternalError& error) {
+  // Here the fault is in the caller's text.
+  throw std::invalid_argument(error.what());
 }
 
 void bind_threads(nb::module_& module) {

@@ -47,7 +47,7 @@ def test_pass(path):
     ],
 )
 def test_bad_ir_is_refused(body, complaint):
-    with pytest.raises((RuntimeError, ValueError), match=complaint):
+    with pytest.raises(ValueError, match=complaint):
         _core.run_passes(f'function "f" -> (i64) {{\nb0(%0: i64):\n {body}\n}}\n', [])
 
 
@@ -60,7 +60,7 @@ def test_damaged_ir_never_crashes_the_parser():
             words[rng.randrange(len(words))] = rng.choice([*words, ""])
         try:
             _core.run_passes(" ".join(words), [])
-        except (RuntimeError, ValueError):
+        except ValueError:
             refused += 1
     assert refused > 1000
 
