@@ -160,10 +160,13 @@ void Program::explain(std::span<const passes::KnownArgument> known, std::vector<
 }
 
 void Program::optimise(uint32_t root) {
-  for (uint32_t index : codegen::compiled_together(module_, root)) {
-    optimised_.resize(module_.functions.size());
-    if (!optimised_[index]) passes::optimise(module_, module_.functions[index], machine());
-    optimised_[index] = true;
+  // The passes may add callees.
+  for (size_t count = 0; count != module_.functions.size();) {
+    optimised_.resize(count = module_.functions.size());
+    for (uint32_t index : codegen::compiled_together(module_, root)) {
+      if (!optimised_[index]) passes::optimise(module_, module_.functions[index], machine());
+      optimised_[index] = true;
+    }
   }
 }
 

@@ -1,3 +1,5 @@
+#include "passes/closing.h"
+
 #include "passes/loops.h"
 
 #include <algorithm>
@@ -11,10 +13,9 @@ using namespace ir;
 /// outside it lies below a gate, so a parameter of that gate can stand for the value there.
 class Closer {
 public:
-  Closer(Function& function, const LoopAnalysis& loops, std::span<const uint32_t> chosen)
+  Closer(Function& function, std::span<const std::vector<BlockId>> regions)
       : function_(function), tree_(function.successors(), 0), region_of_(function.blocks.size(), no_node) {
-    for (uint32_t loop : chosen) {
-      const std::vector<BlockId>& blocks = loops.loops()[loop].nodes;
+    for (const std::vector<BlockId>& blocks : regions) {
       const uint32_t index = regions_.size();
       Region& region = regions_.emplace_back(Region{.parent = region_of_[blocks[0]]});
       for (BlockId block : blocks) region_of_[block] = index;
@@ -82,8 +83,14 @@ private:
 
 } // namespace
 
+void close_regions(Function& function, std::span<const std::vector<BlockId>> regions) {
+  if (!regions.empty()) Closer(function, regions).run();
+}
+
 void close_loops(Function& function, const LoopAnalysis& loops, std::span<const uint32_t> chosen) {
-  if (!chosen.empty()) Closer(function, loops, chosen).run();
+  std::vector<std::vector<BlockId>> regions(chosen.size());
+  std::ranges::transform(chosen, regions.begin(), [&](uint32_t loop) { return loops.loops()[loop].nodes; });
+  close_regions(function, regions);
 }
 
 } // namespace jitney::passes

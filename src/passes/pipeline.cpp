@@ -1,6 +1,7 @@
 #include "ir/verifier.h"
 #include "passes/parallel/body.h"
 #include "passes/passes.h"
+#include "passes/pieces.h"
 #include "passes/remarks.h"
 #include "support/text.h"
 
@@ -51,6 +52,8 @@ constexpr Pass pipeline[] = {
     {"count_bits_at_once", on_function<count_bits_at_once>},
     // Before arrays move to the stack, where one that iterations share would look like one that each has to itself.
     {"parallelise", parallelise_all},
+    {"split_long_function",
+     [](ir::Module& module, ir::Function& function, const Machine&) { split_long_function(module, function); }},
     {"unroll_short_loops", on_function<unroll_short_loops>},
     {"move_arrays_to_stack", on_function<move_arrays_to_stack>},
     {"remove_proven_checks", remove_checks_and_unroll},

@@ -70,6 +70,13 @@ def test_many_variables_branches_and_loops():
     agree(function_of(lines, "x, n"), (np.arange(9.0), 9), (np.arange(9.0), 10))
 
 
+def test_a_long_function_is_compiled_in_pieces():
+    lines = ["b = a * 2", "s = 0", "for t in range(2):", " for i in range(n): s += int(a[i])"]
+    lines += [f" s = (s * 3 + (n ^ {k}) + t) // 4; b[{k % 7}] += s" for k in range(1000)]
+    compiled = agree(function_of([*lines, "return s, b"], "a, n"), *((np.arange(size), 5) for size in (9, 6, 4)))
+    assert compiled.inspect_ir(compiled.signatures[0]).count("function") > 3
+
+
 def test_an_old_iterator_is_advanced_by_a_later_loop():
     lines = ["items = iter(range(x))", *(f"v{k} = x" for k in range(80)), "s = 0", "for i in range(x - 2):"]
     agree(function_of([*lines, " s += next(items)", "return s, next(items)"]), (9,))
