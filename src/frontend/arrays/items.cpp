@@ -11,7 +11,6 @@
 #include "support/text.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace jitney::frontend {
 
@@ -49,10 +48,6 @@ Value cast_item(Emitter& e, const Value& item, const Type& dtype) {
 }
 
 Value fit_item(Emitter& e, const Value& value, const Type& dtype) {
-  // Libraries that were written for Numba fill arrays of any dtype with NaN, to mark what is missing.
-  if (dtype->kind == Kind::integer && value.is(Kind::floating) &&
-      std::isnan(e.function().as_real(value.leaf()).value_or(0)) && stands_in_for_numba(e))
-    return cast_number(e, int_value(e.i64(dtype->is_signed ? INT64_MIN >> (64 - dtype->bits) : 0)), dtype);
   if (is_number(value.type) && is_number(dtype)) return fit_number(e, value, dtype);
   if (is_record(dtype) && (value.is(Kind::tuple) || is_item(value.type)) && value.type->object != dtype->object)
     return make_record(e, dtype, value);
