@@ -44,7 +44,7 @@ def long_loop(n):
 
 
 def arrays(n):
-    forms = ["c = a * 0.5 + b * {}", "a = c - b", "b[:] = a * 0.001 + {}", "s += c[3]"]
+    forms = ["c = a * 0.5 + b * 0.{}", "a = c - b", "b[:] = a * 0.001 + {}", "s += c[3]"]
     return [forms[k % 4].format(k) for k in range(n)]
 
 
