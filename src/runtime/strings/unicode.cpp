@@ -26,7 +26,8 @@ constexpr std::array<uint16_t, 128> describe_ascii(std::string_view spaces, std:
 
 } // namespace
 
-constinit void (*describe_block)(char32_t first, Block& block) = nullptr;
+// g++ 12 refuses constinit on a pointer to a function.
+void (*describe_block)(char32_t first, Block& block) = nullptr;
 constinit std::atomic<const Block*> blocks[0x110000 / Block::size] = {};
 constinit const std::array<uint16_t, 128> ascii_properties[2] = {
     describe_ascii(" \t\n\v\f\r\x1c\x1d\x1e\x1f", "\n\v\f\r\x1c\x1d\x1e"), describe_ascii(" \t\n\v\f\r", "\n\r")};
