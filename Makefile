@@ -101,7 +101,7 @@ tsan:
 	mkdir -p build
 	g++ -std=c++20 -O1 -g -fsanitize=thread -Isrc -o build/tsan tests/runtime/threads.cpp \
 	  $(addprefix src/runtime/,blocks.cpp errors.cpp memory.cpp natives.cpp footprints.cpp loop_plan.cpp parallel.cpp \
-	  partial_results.cpp private_copies.cpp team.cpp workers.cpp)
+	  partial_results.cpp private_copies.cpp team.cpp workers.cpp) src/support/stack.cpp
 	setarch -R build/tsan
 
 sanitize:

@@ -3,6 +3,7 @@
 #include "frontend/classes/instances.h"
 #include "frontend/compiler.h"
 #include "frontend/containers/container_types.h"
+#include "frontend/functions/function_values.h"
 #include "frontend/functions/generators.h"
 #include "frontend/random/source.h"
 #include "frontend/strings/string.h"
@@ -12,6 +13,7 @@
 #include "python/exclusion.h"
 #include "python/python_host.h"
 #include "python/small_shapes.h"
+#include "runtime/natives.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -45,6 +47,22 @@ bool has_shared_state(const Type& type) {
          std::ranges::any_of(type->items, has_shared_state);
 }
 
+bool holds_function_value(const Type& type) {
+  return frontend::function_pointer_family().has(type) || std::ranges::any_of(type->items, holds_function_value);
+}
+
+/// An extension's code, a C function or a function value may use the C API, unless the user has said `nogil`.
+bool may_use_python(const ir::Module& module, const Type& parameters) {
+  for (const ir::Function& function : module.functions)
+    for (const ir::Block& block : function.blocks)
+      for (ir::InstructionId id : block.instructions)
+        if (const ir::Instruction& call = function.instruction(id);
+            call.op == ir::Op::call_native && (call.effects() & ir::writes) && call.text != "yield" &&
+            !runtime::Native::find(call.text))
+          return true;
+  return holds_function_value(parameters);
+}
+
 struct Result {
   const Type& type;
   const uint64_t* slots;
@@ -66,6 +84,8 @@ Specialization::Specialization(nb::handle dispatcher, std::vector<Type> given) :
   accepted_ = compiled.accepted;
   has_containers_ = holds_container(result) || holds_container(frontend::types::tuple(accepted_));
   needs_exclusion_ = is_free_threaded && std::ranges::any_of(parameters, has_shared_state);
+  detaches_ =
+      is_free_threaded && !needs_exclusion_ && !may_use_python(compiler.module(), frontend::types::tuple(parameters));
   const frontend::Signature* declared = best_signature(function.signatures, parameters);
   for (size_t k = 0; k < parameters.size(); ++k) {
     if (declared && parameters[k] == frontend::types::python_int() && is_unsigned(declared->parameters[k]))
@@ -111,8 +131,7 @@ bool Specialization::try_call(PyObject* const* arguments, bool releases_gil, PyO
 /// Without a GIL, a thread that stayed attached would still hold up every other one at their next garbage collection.
 bool Specialization::run(uint64_t* slots, bool releases_gil) const {
   const jit::Program::Entry entry = entry_.load(std::memory_order_acquire);
-  return releases_gil || (is_free_threaded && !needs_exclusion_) ? (nb::gil_scoped_release(), entry(slots))
-                                                                 : entry(slots);
+  return releases_gil || (is_free_threaded && detaches_) ? (nb::gil_scoped_release(), entry(slots)) : entry(slots);
 }
 
 /// Tests and unboxes Python's own numbers and plain arrays in one pass.

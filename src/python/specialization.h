@@ -39,6 +39,8 @@ private:
   Shortcut result_shortcut_ = Shortcut::none;
   /// In a free-threaded CPython: an argument is an object that another thread could change under it.
   bool needs_exclusion_ = false;
+  /// There too: it needs nothing of the interpreter that it does not ask for.
+  bool detaches_ = false;
   std::atomic<jit::Program::Entry> entry_ = nullptr;
   size_t argument_slots_ = 0;
   /// Which of the arguments' slots hold references.

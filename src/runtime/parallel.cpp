@@ -71,7 +71,8 @@ private:
       threads_ = 1;
     const bool may_round_differently =
         std::ranges::any_of(plan_.arrays, [](const SharedArray& array) { return rounds(array.gathering); });
-    const bool is_paused = is_like_last && history_.pause_left > 0 && history_.pause_left-- > 0;
+    const bool is_paused = is_like_last && history_.pause_left > 0;
+    if (is_paused) --history_.pause_left;
     if (threads_ == 1 && !may_round_differently) return Outcome::too_short;
     if (is_paused && !may_round_differently) return history_.pause_reason;
 

@@ -257,7 +257,8 @@ def test_dropped_modules_are_freed():
         del modules
         return sys.getallocatedblocks()
 
-    before = blocks_after(200)
+    # Equal rounds, as a free-threaded CPython puts off freeing some of the last round's blocks.
+    before = blocks_after(400)
     assert blocks_after(400) - before < 200
 
 

@@ -161,7 +161,7 @@ bool Forecast::cover(Value value, bool is_scaled) {
   case Op::range_item:
     return cover(operands[0], is_scaled) && walk_for(operands[2]) &&
            cover(operands[3], is_scaled || std::abs(function_.as_integer(operands[2]).value_or(0)) != 1);
-  case Op::wrap_index: return cover(operands[0], is_scaled) && walk_for(operands[1]);
+  case Op::wrap_index:
   case Op::broadcast_index: return cover(operands[0], is_scaled) && walk_for(operands[1]);
   case Op::sign_checked:
   case Op::low_bits: return cover(operands[0], is_scaled);
