@@ -258,6 +258,7 @@ def test_dropped_modules_are_freed():
         return sys.getallocatedblocks()
 
     # Equal rounds, as a free-threaded CPython puts off freeing some of the last round's blocks.
+    blocks_after(400)
     before = blocks_after(400)
     assert blocks_after(400) - before < 200
 
