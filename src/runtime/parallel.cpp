@@ -60,6 +60,8 @@ public:
     if (inspection_nanoseconds_ > 0 && threads_ > 1 &&
         inspection_nanoseconds_ > taken * (std::min(threads_, parts_) - 1))
       pause(Outcome::dear_inspection);
+    else if (outcome_ == Outcome::after_inspection)
+      history_.pause = 0;
     return succeeded;
   }
 
