@@ -1,11 +1,11 @@
 #include "jit/optimiser.h"
 
 #include "codegen/codegen.h"
+#include "jit/analyses.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Passes/PassBuilder.h>
 
 namespace jitney::jit {
 namespace {
@@ -44,20 +44,11 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   for (llvm::Function& function : module)
     if (const char* pipeline = pipeline_for(function)) work.emplace_back(&function, pipeline);
   if (work.empty()) return;
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
+  Analyses analyses(machine);
   for (const auto& [function, pipeline] : work) {
     llvm::FunctionPassManager passes;
-
-    llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
-    passes.run(*function, functions);
+    llvm::cantFail(analyses.builder.parsePassPipeline(passes, pipeline));
+    passes.run(*function, analyses.functions);
   }
 }
 
