@@ -16,6 +16,7 @@ import os
 import pickle
 import pkgutil
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 from importlib.util import MAGIC_NUMBER
@@ -29,7 +30,9 @@ from jitney.core.dispatcher import Dispatcher
 FORMAT = 2
 
 #: By the token that each is pickled with. A worker that gets one function many times compiles it once.
-_known: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
+#: An original's globals can change, so it is known only to the thread that pickled it: a scheduler in the same process
+#: would pickle it again later, and pass on the new values.
+_known: WeakValueDictionary[bytes | tuple[bytes, int], Any] = WeakValueDictionary()
 _recent: deque[Any] = deque(maxlen=128)
 #: Random names for functions and classes. An `id` could be reused.
 _identities: WeakKeyDictionary[Any, bytes] = WeakKeyDictionary()
@@ -176,15 +179,18 @@ class _Token:
     def __init__(self, decorated: Any) -> None:
         self.decorated = decorated
 
-    def __reduce__(self) -> Any:
+    def present(self) -> bytes:
         digest = hashlib.sha256()
         try:
             _Digester(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL).dump(self.decorated)
         except (pickle.PicklingError, TypeError, AttributeError):
             # It uses something that only the caller's own pickler can write, and which may have changed.
             digest.update(os.urandom(_IDENTITY_SIZE))
-        token = _identity(self.decorated) + digest.digest()[:_IDENTITY_SIZE]
-        _known[token] = self.decorated
+        return _identity(self.decorated) + digest.digest()[:_IDENTITY_SIZE]
+
+    def __reduce__(self) -> Any:
+        token = self.present()
+        _known[token, threading.get_ident()] = self.decorated
         return bytes, (token,)
 
 
@@ -221,6 +227,9 @@ def reduce_decorated(decorated: Any) -> Any:
 
 def _make_decorated(version: int, token: bytes, cls: Any, outline: Any, options: dict[str, Any]) -> Any:
     check_format(version)
+    original = _known.get((token, threading.get_ident()))
+    if original is not None and _Token(original).present() == token:
+        return original
     decorated = _known.get(token)
     if decorated is None:
         decorated = cls(_make_function(*outline), options)

@@ -201,3 +201,12 @@ def test_a_later_format_is_refused(monkeypatch):
     for each in (*samples.by_value().values(), List([1]), Dict(), Set()):
         with pytest.raises(pickle.UnpicklingError, match="format 99"):
             pickle.loads(pickle.dumps(each))
+
+
+def test_a_pickle_keeps_its_values_in_the_process_that_made_it():
+    namespace = run_as_script("from jitney import njit\nK = 1\nf = njit(lambda x: x * K)")
+    pickled = pickle.dumps(namespace["f"])
+    with ThreadPoolExecutor(1) as scheduler:
+        passed_on = scheduler.submit(pickle.loads, pickled).result()
+    exec("K = 2", namespace)
+    assert passed_on(5) == pickle.loads(pickled)(5) == 5

@@ -41,7 +41,8 @@ bool body(uint64_t* slots) {
 template <Inspection Detail>
 bool inspect(uint64_t* slots) {
   using Claim = void (*)(uint64_t, size_t, size_t, int64_t, uint64_t, uint64_t);
-  const auto claim = reinterpret_cast<Claim>(Native::find(Detail == Inspection::spans ? "claim_span" : "claim_items"));
+  const auto claim = reinterpret_cast<Claim>(
+      const_cast<void*>(Native::find(Detail == Inspection::spans ? "claim_span" : "claim_items")));
   for (uint64_t k = slots[begin]; k < slots[end]; ++k)
     claim(slots[word], 0, 0, 1, k % slots[period], k % slots[period]);
   return true;

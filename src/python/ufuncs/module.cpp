@@ -10,13 +10,10 @@
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-
-#include <algorithm>
-#include <list>
-
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <list>
 
 namespace jitney::python {
 namespace {
