@@ -25,3 +25,11 @@ def gives_real_eigenvalues() -> bool:
 def gives_real_condition_numbers() -> bool:
     """Whether that of a complex matrix is real in every norm."""
     return np.asarray(np.linalg.cond(np.ones((1, 1), complex), 1)).dtype.kind == "f"
+
+
+def refuses_nan_in_bins() -> bool:
+    try:
+        np.digitize(0.0, [1.0, 2.0, np.nan])
+    except ValueError:
+        return True
+    return False

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.lib._arraysetops_impl import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 
+from jitney.core.numpy_behaviour import refuses_nan_in_bins
 from jitney.core.overloads import implements
 
 #: `isin` makes a table of the integers' range if that has at most this many entries for each item of its inputs.
 TABLE_ENTRIES_PER_ITEM = 6
 #: Up to this many members, it compares all items with each.
 FEW_MEMBERS = 8
+REFUSES_NAN_IN_BINS = refuses_nan_in_bins()
 
 
 def in_order_of(items: Any, sorter: Any) -> Any:
@@ -54,6 +56,8 @@ def _search_strings(a: Any, v: Any, side: str = "left", sorter: Any = None) -> A
 @implements(np.digitize)
 def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
     edges = np.asarray(bins)
+    if REFUSES_NAN_IN_BINS and len(edges) > 1 and np.any(edges != edges):
+        raise ValueError("bins must be monotonically increasing or decreasing")
     # As in NumPy, the first edges that differ give the direction, and with a NaN among them it is downwards.
     first = 1
     while first < len(edges) and edges[first] == edges[0]:

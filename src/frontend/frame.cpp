@@ -20,8 +20,10 @@ using bytecode::Op;
 constexpr ptrdiff_t max_inlined_recursion = 6;
 
 /// Such a handler only puts back the variables of an inlined comprehension, which nobody reads once the error goes on.
-bool only_reraises(const bytecode::Block& handler) {
-  return !handler.handler && handler.instructions.back().op == Op::reraise &&
+bool only_reraises(std::span<const bytecode::Block> blocks, uint32_t index) {
+  const bytecode::Block& handler = blocks[index];
+  return handler.instructions.back().op == Op::reraise &&
+         (!handler.handler || (handler.handler->target > index && only_reraises(blocks, handler.handler->target))) &&
          std::ranges::all_of(handler.instructions, [](const bytecode::Instruction& instruction) {
            return instruction.op == Op::caught || instruction.op == Op::restore_variable ||
                   instruction.op == Op::reraise;
@@ -41,7 +43,7 @@ bool yields_inside_try(const ParsedCode& code) {
       return instruction.op == Op::yield || instruction.opname == std::string_view("YIELD_FROM") ||
              delegates(instruction);
     });
-    if (yields && block.handler && !only_reraises(blocks[block.handler->target])) return true;
+    if (yields && block.handler && !only_reraises(blocks, block.handler->target)) return true;
     if (delegates(block.instructions.back())) index = std::max<size_t>(block.loop_end, index + 1) - 1;
   }
   return false;
@@ -160,7 +162,7 @@ void Frame::open(uint32_t index) {
 }
 
 Label* Frame::handler_of(const bytecode::Block& block) {
-  if (!block.handler || only_reraises(code_.graph.blocks[block.handler->target])) return caller_.handler;
+  if (!block.handler || only_reraises(code_.graph.blocks, block.handler->target)) return caller_.handler;
   return &pending_[block.handler->target];
 }
 

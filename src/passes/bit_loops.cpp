@@ -18,60 +18,75 @@ bool drops_lowest_bit(const Function& function, Value next, Value word) {
   return less && less->operands[0] == word && function.as_integer(less->operands[1]) == 1;
 }
 
-/// The loop is one block, whose test at the end is of the word. Gives the additions, if it does nothing else.
-std::optional<std::vector<Instruction*>> counters_of(Function& function, BlockId block, Value word, Value next) {
-  const std::vector<Value>& variables = function.blocks[block].parameters;
-  const std::vector<Edge>& edges = function.blocks[block].edges;
-  std::vector<Instruction*> additions;
-  for (size_t k = 0; k < variables.size(); ++k) {
-    if (variables[k] == word) continue;
-    const Value sum = edges[0].arguments[k];
-    const Instruction* made = function.definition(sum);
-    if (!made || (made->op != Op::add && made->op != Op::add_checked) || made->operands[0] != variables[k] ||
-        function.as_integer(made->operands[1]) != 1 || function.rep(sum) != Rep::i64)
-      return std::nullopt;
-    additions.push_back(&function.instruction(function[sum].owner));
-  }
-  const auto polls = std::ranges::count(function.blocks[block].instructions, Op::poll,
-                                        [&](InstructionId id) { return function.instruction(id).op; });
-  // Besides: the subtraction, the `and`, the comparison and the branch.
-  const bool does_no_more = function.blocks[block].instructions.size() == additions.size() + polls + 4;
-  auto is_final = [&](Value value) {
-    return function.is_constant(value) || function.block_of(value) != block || value == next ||
-           std::ranges::count(additions, value, &Instruction::result) > 0;
-  };
-  return does_no_more && std::ranges::all_of(edges[1].arguments, is_final) ? std::optional(additions) : std::nullopt;
-}
-
+/// A loop that runs while a word is not zero, and drops its lowest bit each time. CPython tests at its head from 3.14
+/// on, and before that at its end.
 struct BitLoop {
   uint32_t loop;
-  size_t word;
+  Value word;
+  /// The edge back to the header.
+  const Edge* again;
+  Value next;
 };
 
 std::optional<BitLoop> recognise(const LoopAnalysis& loops, uint32_t loop) {
   const Function& function = loops.function;
-  const BlockId block = loops.loops()[loop].header;
-  const Instruction& branch = function.terminator(block);
+  const Loop& about = loops.loops()[loop];
+  const Instruction& branch = function.terminator(about.header);
   const Instruction* test = branch.op == Op::branch ? function.definition(branch.operands[0], Op::ne) : nullptr;
-  const Edge& again = function.blocks[block].edges[0];
-  if (!test || function.as_integer(test->operands[1]) != 0 || again.target != block ||
-      loops.loops()[loop].nodes.size() > 1)
+  if (!test || function.as_integer(test->operands[1]) != 0 || about.nodes.size() > 2 ||
+      function.blocks[about.header].edges[0].target != about.nodes.back() ||
+      (about.nodes.size() == 2 && function.terminator(about.nodes[1]).op != Op::jump))
     return std::nullopt;
-  const size_t word = std::ranges::find(again.arguments, test->operands[0]) - again.arguments.begin();
-  return word < again.arguments.size() && function.rep(test->operands[0]) == Rep::i64 &&
-                 drops_lowest_bit(function, test->operands[0], function.blocks[block].parameters[word])
-             ? std::optional(BitLoop{loop, word})
-             : std::nullopt;
+  const Edge& again = function.blocks[about.nodes.back()].edges[0];
+  for (size_t k = 0; k < again.arguments.size(); ++k) {
+    const Value word = function.blocks[about.header].parameters[k];
+    const Value next = again.arguments[k];
+    if (test->operands[0] == (about.nodes.size() == 1 ? next : word) && function.rep(word) == Rep::i64 &&
+        drops_lowest_bit(function, next, word))
+      return BitLoop{loop, word, &again, next};
+  }
+  return std::nullopt;
+}
+
+/// The additions of 1 to its other variables, if it does nothing else.
+std::optional<std::vector<Value>> counters_of(const LoopAnalysis& loops, const BitLoop& found) {
+  const Function& function = loops.function;
+  const Loop& about = loops.loops()[found.loop];
+  const Block& header = function.blocks[about.header];
+  std::vector<Value> sums;
+  for (size_t k = 0; k < header.parameters.size(); ++k) {
+    if (header.parameters[k] == found.word) continue;
+    const Instruction* made = function.definition(sums.emplace_back(found.again->arguments[k]));
+    if (!made || (made->op != Op::add && made->op != Op::add_checked) || made->operands[0] != header.parameters[k] ||
+        function.as_integer(made->operands[1]) != 1 || function.rep(sums.back()) != Rep::i64 ||
+        made->block != about.nodes.back())
+      return std::nullopt;
+  }
+  size_t work = 0;
+  loops.for_each_instruction(found.loop,
+                             [&](const Instruction& each) { work += each.op != Op::poll && each.op != Op::jump; });
+  auto is_final = [&](Value value) {
+    return !loops.is_defined_in(value, found.loop) ||
+           (about.nodes.size() == 1 ? value == found.next || std::ranges::count(sums, value) > 0
+                                    : !function.definition(value));
+  };
+  // Besides the additions: the subtraction, the `and`, the comparison and the branch.
+  return work == sums.size() + 4 && std::ranges::all_of(header.edges[1].arguments, is_final) ? std::optional(sums)
+                                                                                             : std::nullopt;
 }
 
 } // namespace
 
 void count_bits_at_once(Function& function) {
-  if (!has_loops(function)) return;
-  auto is_own_latch = [&](const Block& block) {
-    return block.edges.size() == 2 && &function.blocks[block.edges[0].target] == &block;
+  auto may_drop_bit = [&](const Block& block) {
+    return std::ranges::any_of(block.instructions, [&](InstructionId id) {
+      const Instruction& each = function.instruction(id);
+      return each.op == Op::bit_and && std::ranges::any_of(each.operands, [&](Value word) {
+               return drops_lowest_bit(function, each.result(), word);
+             });
+    });
   };
-  if (std::ranges::none_of(function.blocks, is_own_latch)) return;
+  if (!has_loops(function) || std::ranges::none_of(function.blocks, may_drop_bit)) return;
   add_preheaders(function);
   const LoopAnalysis loops(function);
   std::vector<BitLoop> found;
@@ -79,18 +94,15 @@ void count_bits_at_once(Function& function) {
   for (uint32_t loop = 0; loop < loops.loops().size(); ++loop)
     if (const std::optional<BitLoop> one = recognise(loops, loop)) closed.push_back(found.emplace_back(*one).loop);
   close_loops(function, loops, closed);
-  for (const auto& [loop, position] : found) {
-    const BlockId block = loops.loops()[loop].header;
-    const Value next = function.blocks[block].edges[0].arguments[position];
-    const std::optional<std::vector<Instruction*>> additions =
-        counters_of(function, block, function.blocks[block].parameters[position], next);
-    if (!additions) continue;
-    Builder builder(function, loops.preheader(loop));
-    const Value word = function.blocks[builder.block()].edges[0].arguments[position];
+  for (const BitLoop& each : found) {
+    const std::optional<std::vector<Value>> sums = counters_of(loops, each);
+    if (!sums) continue;
+    Builder builder(function, loops.preheader(each.loop));
+    const Value word = loops.argument(loops.incoming(loops.loops()[each.loop].header)[0], each.word);
     const Value rounds = builder.max(builder.emit(Op::popcount, {word}), builder.i64(1));
-    for (Instruction* addition : *additions) addition->operands[1] = rounds;
-    replace_by(function, function.instruction(function[next].owner), builder.i64(0));
-    std::erase_if(function.blocks[block].instructions,
+    for (Value sum : *sums) function.instruction(function[sum].owner).operands[1] = rounds;
+    replace_by(function, function.instruction(function[each.next].owner), builder.i64(0));
+    std::erase_if(function.blocks[loops.loops()[each.loop].nodes.back()].instructions,
                   [&](InstructionId id) { return function.instruction(id).op == Op::poll; });
   }
   simplify(function);
