@@ -33,3 +33,9 @@ def refuses_nan_in_bins() -> bool:
     except ValueError:
         return True
     return False
+
+
+def bessel_overflows_early() -> bool:
+    """Whether `np.i0` overflows where the exponential does, although its result would fit."""
+    with np.errstate(all="ignore"):
+        return bool(np.isinf(np.i0(710.0)))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from jitney.core.numpy_behaviour import bessel_overflows_early
 from jitney.core.overloads import implements
 
 #: A kernel up to this length is applied one tap at a time, to a stretch of the output that fits the first cache.
@@ -11,6 +12,7 @@ SHORT_KERNEL = 32
 STRETCH = 1024
 #: From here on, the terms of the asymptotic series of I0 fall below the last bit before they grow again.
 ASYMPTOTIC_FROM = 20.0
+I0_OVERFLOWS_EARLY = bessel_overflows_early()
 
 
 def _signals(a: Any, v: Any) -> Any:
@@ -137,7 +139,10 @@ def _bessel_i0(x: float) -> float:
         term *= np.divide((2 * k - 1) ** 2, 8 * k * x) if is_large else np.divide(x * x / 4, k * k)
         total += term
         k += 1
-    return total * np.divide(np.exp(x), np.sqrt(2 * np.pi * x)) if is_large else total
+    if not is_large:
+        return total
+    half = np.exp(0.5 * x)
+    return half * np.divide(total, np.sqrt(2 * np.pi * x)) * half
 
 
 @implements(np.i0)
@@ -148,8 +153,10 @@ def _i0(x: Any) -> Any:
     result = np.array(given, given.dtype if given.dtype.kind == "f" else np.float64, order="C")
     items = result.ravel()
     for k in range(len(items)):
-        # NumPy's result overflows where the exponential does, in the items' own precision.
-        overflows = np.isfinite(items[k]) and np.isinf(np.exp(np.abs(items[k])))
+        if I0_OVERFLOWS_EARLY:
+            overflows = np.isfinite(items[k]) and np.isinf(np.exp(np.abs(items[k])))
+        else:
+            overflows = np.isinf(items[k])
         items[k] = np.inf if overflows else _bessel_i0(float(items[k]))
     return result
 

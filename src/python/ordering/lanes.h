@@ -19,11 +19,10 @@ bool for_each_lane(const Lanes& lanes, char* items, int64_t* indexes, FunctionRe
 /// Sets a MemoryError unless it succeeded.
 bool had_memory(bool succeeded);
 
-// NumPy's own routines, which put NaN last. Strings need a `model`: an array of their dtype.
-bool sort_items(ItemKind kind, void* items, int64_t count, bool is_stable = false, void* model = nullptr);
+// NumPy's own routines, which put NaN last.
+bool sort_items(ItemKind kind, void* items, int64_t count, bool is_stable = false);
 /// A stable sort takes any permutation, and keeps its order among equal items. Otherwise it must be the identity.
-bool sort_indexes(ItemKind kind, void* items, int64_t* indexes, int64_t count, bool is_stable = false,
-                  void* model = nullptr);
+bool sort_indexes(ItemKind kind, void* items, int64_t* indexes, int64_t count, bool is_stable = false);
 
 /// Puts the items of these ranks, which ascend, where a sort would, with no greater item before and no lesser after.
 bool select_items(ItemKind kind, void* items, int64_t count, std::span<const int64_t> ranks);

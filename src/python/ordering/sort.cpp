@@ -6,10 +6,12 @@
 #include "runtime/errors.h"
 #include "runtime/natives.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <span>
 
 namespace jitney::python {
 namespace {
@@ -18,8 +20,7 @@ namespace {
 const PyArray_ArrFuncs& routines_for(ItemKind kind) {
   static constexpr int type_numbers[] = {NPY_BOOL,    NPY_INT8,    NPY_INT16,     NPY_INT32,      NPY_INT64,
                                          NPY_UINT8,   NPY_UINT16,  NPY_UINT32,    NPY_UINT64,     NPY_FLOAT16,
-                                         NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128, NPY_TIMEDELTA,
-                                         NPY_STRING,  NPY_UNICODE};
+                                         NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128, NPY_TIMEDELTA};
   static std::atomic<const PyArray_ArrFuncs*> found[std::size(type_numbers)];
   const auto index = static_cast<size_t>(kind);
   if (!found[index]) {
@@ -48,39 +49,57 @@ void copy_strided(void* to, int64_t to_step, const void* from, int64_t from_step
                                                               static_cast<const char*>(from), from_step, count);
 }
 
-/// NumPy's routines for strings take an array, of which they read only the item size. The others ignore it.
-class Model {
-public:
-  explicit Model(int64_t item_size) {
-    dtype_.elsize = item_size;
-    array_.descr = &dtype_;
-  }
-  Model(const Model&) = delete;
-  Model& operator=(const Model&) = delete;
-  ~Model() = default;
+/// NumPy 2.6 no longer lends its routines for strings. Equal ones keep their order.
+bool order_strings(ItemKind kind, const char* items, int64_t size, std::span<int64_t> order) {
+  const runtime::Ref<> scratch(runtime::allocate_buffer(static_cast<int64_t>(order.size_bytes())));
+  if (!had_memory(bool(scratch))) return false;
+  auto* before = static_cast<int64_t*>(scratch->data);
+  std::ranges::copy(order, before);
+  std::iota(order.begin(), order.end(), 0);
+  const int64_t width = kind == ItemKind::text ? 4 : 1;
+  std::ranges::sort(order, [&](int64_t a, int64_t b) {
+    const char* first = items + (before[a] * size);
+    const char* second = items + (before[b] * size);
+    const int64_t at = (std::mismatch(first, first + size, second).first - first) / width * width;
+    if (at == size) return a < b;
+    uint32_t one = 0;
+    uint32_t other = 0;
+    std::memcpy(&one, first + at, width);
+    std::memcpy(&other, second + at, width);
+    return one < other;
+  });
+  for (int64_t& position : order) position = before[position];
+  return true;
+}
 
-  void* array() { return &array_; }
-
-private:
-  PyArray_Descr dtype_{};
-  PyArrayObject_fields array_{};
-};
+bool sort_strings(ItemKind kind, char* items, int64_t size, int64_t count) {
+  const runtime::Ref<> scratch(runtime::allocate_buffer(count * (size + int64_t{sizeof(int64_t)})));
+  if (!had_memory(bool(scratch))) return false;
+  const std::span order(static_cast<int64_t*>(scratch->data), count);
+  char* unsorted = reinterpret_cast<char*>(order.data() + count);
+  std::memcpy(unsorted, items, count * size);
+  std::iota(order.begin(), order.end(), 0);
+  if (!order_strings(kind, unsorted, size, order)) return false;
+  for (int64_t k = 0; k < count; ++k) std::memcpy(items + (k * size), unsorted + (order[k] * size), size);
+  return true;
+}
 
 bool sort_lanes(const Lanes* lanes, char* items, int64_t is_stable) {
-  Model model(lanes->item_size);
+  const auto kind = static_cast<ItemKind>(lanes->item_kind);
   return for_each_lane(*lanes, items, nullptr, [&](char* lane, int64_t*) {
-    return sort_items(static_cast<ItemKind>(lanes->item_kind), lane, lanes->length, is_stable != 0, model.array());
+    return kind >= ItemKind::bytes ? sort_strings(kind, lane, lanes->item_size, lanes->length)
+                                   : sort_items(kind, lane, lanes->length, is_stable != 0);
   });
 }
 JITNEY_NATIVE(sort_lanes);
 
 /// If it `refines`, the indexes already hold the order that is to decide between equal items.
 bool argsort_lanes(const Lanes* lanes, char* items, int64_t* indexes, int64_t is_stable, int64_t refines) {
-  Model model(lanes->item_size);
+  const auto kind = static_cast<ItemKind>(lanes->item_kind);
   return for_each_lane(*lanes, items, indexes, [&](char* lane, int64_t* order) {
     if (!refines) std::iota(order, order + lanes->length, 0);
-    return sort_indexes(static_cast<ItemKind>(lanes->item_kind), lane, order, lanes->length, is_stable != 0,
-                        model.array());
+    return kind >= ItemKind::bytes ? order_strings(kind, lane, lanes->item_size, {order, order + lanes->length})
+                                   : sort_indexes(kind, lane, order, lanes->length, is_stable != 0);
   });
 }
 JITNEY_NATIVE(argsort_lanes);
@@ -101,14 +120,14 @@ bool had_memory(bool succeeded) {
   return succeeded;
 }
 
-bool sort_items(ItemKind kind, void* items, int64_t count, bool is_stable, void* model) {
+bool sort_items(ItemKind kind, void* items, int64_t count, bool is_stable) {
   return count < 2 ||
-         had_memory(routines_for(kind).sort[is_stable ? NPY_STABLESORT : NPY_QUICKSORT](items, count, model) >= 0);
+         had_memory(routines_for(kind).sort[is_stable ? NPY_STABLESORT : NPY_QUICKSORT](items, count, nullptr) >= 0);
 }
 
-bool sort_indexes(ItemKind kind, void* items, int64_t* indexes, int64_t count, bool is_stable, void* model) {
+bool sort_indexes(ItemKind kind, void* items, int64_t* indexes, int64_t count, bool is_stable) {
   return count < 2 || had_memory(routines_for(kind).argsort[is_stable ? NPY_STABLESORT : NPY_QUICKSORT](
-                                     items, indexes, count, model) >= 0);
+                                     items, indexes, count, nullptr) >= 0);
 }
 
 bool for_each_lane(const Lanes& lanes, char* items, int64_t* indexes, FunctionRef<bool(char*, int64_t*)> body) {
