@@ -81,11 +81,12 @@ ROWS = [
     ),
     row(
         "np.sort np.argsort np.unique np.searchsorted",
-        "np.sort(words, axis=0), np.argsort(words), np.unique(words)",
+        "np.sort(words, axis=0), np.argsort(words, kind='stable'), np.unique(words)",
+        "words.ravel()[np.argsort(words.ravel())]",
         "np.searchsorted(np.sort(words.ravel()), words), np.sort(words.ravel()).searchsorted(words.flat[0], 'right')",
         words=array(["U3", "S3", "U2"], "n | m n", values=(0, 120)),
         shortest=1,
         largest=100_000,
-        note="They take arrays of strings too.",
+        note="They take arrays of strings too. `argsort` keeps equal strings in order, whatever the `kind`.",
     ),
 ]
