@@ -68,14 +68,18 @@ def measure(package, name, options):
 
 
 def race(names, options):
-    """Gives the ratios of each kernel on which the two agree."""
+    """Gives the ratios of each kernel on which the two agree, and how many failed."""
     ratios = {}
+    failures = 0
     print(f"{'':38}{'compile, ms: Numba, Jitney':>30}{'run, ms: Numba, Jitney':>32}")
     for name in names:
         theirs, ours = (measure(package, name, options) for package in ("numba", "jitney"))
         line = theirs.get("error") or ours.get("error")
+        failures += bool(line)
         if not line and not np.allclose(theirs["digest"], ours["digest"], rtol=1e-5):
             line = "the results differ"
+            # fastmath leaves open what becomes of NaN, and of a chaotic iteration.
+            failures += not options.fastmath
         if not line:
             theirs, ours = theirs["times"], ours["times"]
             ratios[name] = {what: theirs[what] / ours[what] for what in ours}
@@ -84,7 +88,7 @@ def race(names, options):
                 for what, ratio in ratios[name].items()
             )
         print(f"{harness.KERNELS[name][0]:16}{name:22}{line}", flush=True)
-    return ratios
+    return ratios, failures
 
 
 def summarise(ratios):
@@ -139,12 +143,12 @@ def main():
         for name, (family, _, _) in harness.KERNELS.items()
         if not options.only or {name, family} & set(options.only)
     ]
-    ratios = race(names, options)
+    ratios, failures = race(names, options)
     if ratios:
         summarise(ratios)
     if options.chart:
         draw(ratios, options.chart)
-    return int(len(ratios) < len(names))
+    return int(failures > 0)
 
 
 if __name__ == "__main__":
