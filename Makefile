@@ -80,12 +80,14 @@ bench: build
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/race.py $(KERNELS)
 
+SERIAL_KERNELS = $(filter-out parallel,$(basename $(notdir $(wildcard benchmarks/kernels/*.py))))
+
 # All the figures of docs/performance.md for kernels, and its chart. It takes half an hour.
 figures:
 	$(MAKE) build VENV=.venv-bench GROUP=bench
-	.venv-bench/bin/python benchmarks/race.py --scales 0.1 10 --chart docs/kernels.svg
-	.venv-bench/bin/python benchmarks/race.py --fastmath
-	.venv-bench/bin/python benchmarks/race.py --avx2
+	.venv-bench/bin/python benchmarks/race.py $(SERIAL_KERNELS) --scales 0.1 10 --chart docs/kernels.svg
+	.venv-bench/bin/python benchmarks/race.py $(SERIAL_KERNELS) --fastmath
+	.venv-bench/bin/python benchmarks/race.py $(SERIAL_KERNELS) --avx2
 	.venv-bench/bin/python benchmarks/array_peers.py
 
 SOURCES = $(shell git ls-files '*.h' '*.c' '*.cpp')

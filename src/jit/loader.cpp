@@ -1,10 +1,10 @@
 #include "codegen/codegen.h"
 #include "jit/announcement.h"
 #include "jit/backend.h"
+#include "jit/sections.h"
 #include "support/internal_error.h"
 
 #include <llvm/ExecutionEngine/RuntimeDyld.h>
-#include <llvm/ExecutionEngine/SectionMemoryManager.h>
 #include <llvm/Object/ObjectFile.h>
 
 namespace jitney::jit {
@@ -36,8 +36,7 @@ private:
 } // namespace
 
 struct LoadedCode::Memory {
-  /// One reservation keeps code and data within reach of 32-bit offsets.
-  llvm::SectionMemoryManager sections{nullptr, true};
+  Sections sections;
   std::optional<Announcement> announcement;
 };
 

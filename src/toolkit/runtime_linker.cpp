@@ -1,5 +1,6 @@
 #include "toolkit/runtime_linker.h"
 
+#include "jit/sections.h"
 #include "support/text.h"
 #include "toolkit/expected.h"
 #include "toolkit/process.h"
@@ -7,7 +8,6 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/ExecutionEngine/RuntimeDyld.h>
-#include <llvm/ExecutionEngine/SectionMemoryManager.h>
 #include <llvm/Object/ObjectFile.h>
 
 #include <map>
@@ -60,7 +60,7 @@ struct RuntimeLinker::State final : llvm::JITSymbolResolver {
     }
 
     // Reserving keeps the sections together, within reach of relative addresses.
-    llvm::SectionMemoryManager memory{nullptr, /*ReserveAlloc=*/true};
+    jit::Sections memory;
     llvm::RuntimeDyld linker;
     /// The symbols that it uses, and whether each must exist.
     std::vector<std::pair<std::string, bool>> imports;

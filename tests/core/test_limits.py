@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import subprocess
 import sys
 import threading
 import weakref
@@ -164,3 +165,19 @@ def test_code_is_freed_with_its_function(source):
     watcher = use()
     gc.collect()
     assert watcher() is None and executable_bytes() == before
+
+
+def test_code_is_loaded_in_one_piece_among_distant_holes():
+    script = """
+import mmap, numpy as np, jitney
+def view(a): return np.diagonal(a)
+for _ in range(3): jitney.njit(view, cache=False)(np.eye(3))
+holes = [mmap.mmap(-1, mmap.PAGESIZE) for _ in range(400)]
+kept = [mmap.mmap(-1, 3 << 30, mmap.MAP_PRIVATE, prot=0) for _ in range(8)]
+for k in range(40):
+    holes.pop(k * 3).close()
+    kept.append(f := jitney.njit(view, cache=False))
+    assert f(np.eye(3)).tolist() == [1, 1, 1]
+    kept.append(mmap.mmap(-1, 3 << 30, mmap.MAP_PRIVATE, prot=0))
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
