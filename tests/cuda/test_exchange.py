@@ -125,7 +125,7 @@ def test_numpy_reads_our_capsules_and_we_read_its():
     )
     assert_array_equal(ours.copy_to_host(), theirs, strict=True)
 
-    def as_if_on_the_host(**options):
+    def as_if_on_the_host(*_, **options):
         capsule = ours.__dlpack__(max_version=options.get("max_version"))
         name, device_offset = (b"dltensor_versioned", 40) if options.get("max_version") else (b"dltensor", 8)
         pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from mock_cuda.driver import Driver
 
+#: The library calls its handler until the process ends.
+_DRIVERS = []
+
 
 def build(folder):
     """Gives a library for `dlopen`, and the Driver that answers its calls."""
@@ -23,4 +26,5 @@ def build(folder):
         lambda number, arguments: driver.answer(names[number], arguments)
     )
     ctypes.CDLL(library).set_handler(driver.handler)
+    _DRIVERS.append(driver)
     return library, driver

@@ -161,7 +161,8 @@ def test_a_jitclass_must_be_importable():
 
 def test_pickling_keeps_nothing_alive():
     made = samples.by_value()
-    functions = [weakref.ref(made[name].py_func) for name in ("closure", "open_gufunc", "declared")]
+    functions = [weakref.ref(made[name].py_func) for name in ("closure", "declared")]
+    functions.append(weakref.ref(made["open_gufunc"]._definition.function))
     pickle.dumps(made)
     del made
     gc.collect()

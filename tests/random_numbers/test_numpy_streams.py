@@ -77,7 +77,7 @@ def with_generator(text, *calls):
 
 def skip_if_changed(name, request):
     is_frozen = request.node.callspec.params["same_stream"] == "legacy"
-    if name in ("wald", "zipf") and not is_frozen and np.lib.NumpyVersion(np.__version__) < "2.4.0":
+    if name in ("beta", "wald", "zipf") and not is_frozen and np.lib.NumpyVersion(np.__version__) < "2.4.0":
         pytest.skip("NumPy has changed this stream since, and Jitney has that of the NumPy that it was built with")
 
 
