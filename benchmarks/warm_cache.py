@@ -52,7 +52,9 @@ def measure(package, name, runs):
 
         def run(state):
             command = [sys.executable, __file__, name, "--here", state]
-            return json.loads(subprocess.check_output(command, env=os.environ | settings))
+            # Numba crashes on some recursive functions that it loads from its cache.
+            done = subprocess.run(command, env=os.environ | settings, stdout=subprocess.PIPE, check=package != "numba")
+            return {"hit": False} if done.returncode else json.loads(done.stdout)
 
         run("started")
         results = [[run(state) for _ in range(runs)] for state in STATES]
