@@ -6,6 +6,7 @@ namespace jitney::codegen {
 namespace {
 
 const llvm::Align unaligned(1);
+constexpr unsigned widest_register = 512;
 
 int lanes_in(const llvm::Type* vector) {
   return static_cast<int>(llvm::cast<llvm::FixedVectorType>(vector)->getNumElements());
@@ -48,6 +49,16 @@ void store_reversed(llvm::IRBuilderBase& b, llvm::Value* items, llvm::Value* fir
 // Compressing straight to memory is very slow on some processors.
 void store_compressed(llvm::IRBuilderBase& b, llvm::Value* items, llvm::Value* first, llvm::Value* mask) {
   llvm::Type* type = items->getType();
+  // LLVM would join the halves of a wider one on the stack, with an aligned store to an address that is not.
+  if (const int half = lanes_in(type) / 2; type->getPrimitiveSizeInBits() > widest_register) {
+    for (const int start : {0, half}) {
+      const llvm::SmallVector<int, 16> part = llvm::createSequentialMask(start, half, 0);
+      llvm::Value* kept = b.CreateShuffleVector(mask, part);
+      store_compressed(b, b.CreateShuffleVector(items, part), first, kept);
+      first = b.CreateGEP(type->getScalarType(), first, count_lanes(b, kept));
+    }
+    return;
+  }
   b.CreateMaskedStore(b.CreateIntrinsic(llvm::Intrinsic::experimental_vector_compress, {type},
                                         {items, mask, llvm::Constant::getNullValue(type)}),
                       first, unaligned, first_lanes(b, count_lanes(b, mask), lanes_in(type)));

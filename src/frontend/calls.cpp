@@ -163,6 +163,16 @@ Value call_constant(Emitter& e, const Value& callee, Arguments arguments) {
   }
 }
 
+Value call_into_library(Emitter& e, const Value& callee, const Arguments& arguments) {
+  const WrittenCall written{callee, arguments};
+  const WrittenCall* const outer = e.context.library_call;
+  auto restore = [outer](Context* context) { context->library_call = outer; };
+  const std::unique_ptr<Context, decltype(restore)> scope(&e.context, restore);
+  if (!outer) e.context.library_call = &written;
+  return callee.is(Kind::method) ? call_method(e, callee.items()[0], callee.type->text, arguments)
+                                 : call_constant(e, callee, arguments);
+}
+
 } // namespace
 
 Value emit_call(Emitter& e, const Compiler::Specialization& callee, std::span<const Value> arguments) {
@@ -205,10 +215,12 @@ std::vector<Value> bind_arguments(Emitter& e, const std::string& callee, const P
 
 Value emit_body(Emitter& e, const HostFunction& function, const Options& options, std::vector<Value> arguments) {
   Type declared_result;
-  if (!function.signatures.empty()) {
-    const Signature* signature = best_signature(function.signatures, types_of(arguments));
-    if (!signature)
-      e.refuse(cat("no signature of ", function.code->code.name, "() accepts ", describe(Arguments{arguments})));
+  const Signature* signature = best_signature(function.signatures, types_of(arguments));
+  // Libraries count on it: Numba inlines such a function before it looks at any type.
+  const bool takes_any = options.inlining == Options::Inline::always;
+  if (!signature && !function.signatures.empty() && !takes_any)
+    e.refuse(cat("no signature of ", function.code->code.name, "() accepts ", describe(Arguments{arguments})));
+  if (signature) {
     for (size_t k = 0; k < signature->parameters.size(); ++k)
       arguments[k] = convert_to_declared(e, arguments[k], signature->parameters[k]);
     declared_result = signature->result;
@@ -224,8 +236,9 @@ Value emit_body(Emitter& e, const HostFunction& function, const Options& options
 
 Value call(Emitter& e, const Value& maybe_callee, Arguments arguments) {
   const Value callee = present(e, maybe_callee);
+  if (callee.is(Kind::method) || (callee.is(Kind::constant) && callee.type->category == Category::builtin))
+    return call_into_library(e, callee, arguments);
   if (callee.is(Kind::constant)) return call_constant(e, callee, std::move(arguments));
-  if (callee.is(Kind::method)) return call_method(e, callee.items()[0], callee.type->text, std::move(arguments));
   if (const auto* inner = callee.payload<InnerFunction>()) {
     const Closure& closure = inner->closure;
     return run_frame(
@@ -263,7 +276,8 @@ Value call_host(Emitter& e, HostRef callee, const Arguments& arguments, const Ty
   for (Value& value : all) value = for_python(e, value);
   description.arguments = types_of(all);
 
-  const ir::Value held = e.module_constant(std::make_shared<HostCall>(std::move(description)));
+  // The host knows it by the deleter that it gets this way.
+  const ir::Value held = e.module_constant(std::make_unique<HostCall>(std::move(description)));
   return call_through_slots(e, "call_host", held, tuple_value(all).leaves, result);
 }
 

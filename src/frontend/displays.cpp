@@ -139,6 +139,17 @@ Value keys_of(const Value& mapping) {
   return tuple_value(keys);
 }
 
+/// The items of a list display as a tuple, if no real list could hold them all. Absent otherwise.
+Value mixed_items(const Value& display) {
+  return shown_type(display)->kind == Kind::tuple ? tuple_value(*static_items(display)) : Value{};
+}
+
+/// A new list that is made from a display. Changing it gives up the shortcut for both.
+Value derived_display(const Value& display, std::vector<Value> items) {
+  return make_transient<ListDisplay>(std::move(items), display.payload<Display>()->loop,
+                                     display.payload<Display>()->key);
+}
+
 void add_syntax(Library& library, const char* name,
                 Value (*apply)(Emitter&, int64_t argument, std::span<const Value> inputs)) {
   library.add(cat("syntax.", name), "argument, inputs",
@@ -192,6 +203,8 @@ const LibraryPart displays([](Library& library) {
   library.add("list display.__getitem__", "self, index", [](Emitter& e, Args args) {
     const Value items = tuple_value(*static_items(args[0]));
     const int64_t length = std::ssize(items.type->items);
+    if (args[1].is(Kind::slice) && mixed_items(args[0]))
+      return derived_display(args[0], get_item(e, items, args[1]).items());
     const bool is_short = length <= longest_selected && is_homogeneous(items.type);
     if (!is_integral(args[1].type) || !(is_short || e.known_integer(args[1])))
       return get_item(e, as_real(e, args[0]), args[1]);
@@ -200,6 +213,14 @@ const LibraryPart displays([](Library& library) {
   add_real_methods(library, "list display", as_real,
                    {"__add__", "__mul__", "__rmul__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__",
                     "copy", "count", "index"});
+  library.add("list display.copy", "self", [](Emitter&, Args args) {
+    return mixed_items(args[0]) ? derived_display(args[0], *static_items(args[0])) : Value{};
+  });
+  for (const char* method : {"count", "index"})
+    library.add_keeping_optionals(cat("list display.", method), "self, *args", [method](Emitter& e, Args args) {
+      const Value items = mixed_items(args[0]);
+      return items ? call_method(e, items, method, {args[1].items()}) : Value{};
+    });
   add_real_methods(library, "list display", changeable,
                    {"__setitem__", "__delitem__", "__iadd__", "__imul__", "append", "clear", "extend", "insert", "pop",
                     "remove", "reverse", "sort"});

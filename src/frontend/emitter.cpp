@@ -45,6 +45,12 @@ void check_limits(const ir::Function& function) {
                         "Call it first on another thread, or raise threading.stack_size().");
 }
 
+std::string describe(const WrittenCall& call) {
+  const Type& callee = call.callee.type;
+  const std::string owner = callee->kind == Kind::method ? describe(callee->items[0]) + "." : "";
+  return cat(owner, callee->text, describe(call.arguments));
+}
+
 } // namespace
 
 Emitter::Emitter(Compiler& compiler, ir::Function& function, Lessons& lessons)
@@ -117,7 +123,9 @@ std::vector<runtime::Location> Emitter::places() const {
 }
 
 void Emitter::refuse(const std::string& problem, std::string advice) const {
-  throw CompileError(problem, {std::move(advice), places()});
+  const std::string call = context.library_call ? describe(*context.library_call) : "";
+  const bool is_named = call.empty() || problem.find(call) != std::string::npos;
+  throw CompileError(is_named ? problem : cat(problem, "\n  in the call ", call), {std::move(advice), places()});
 }
 
 void Emitter::remark(const char* outcome, const char* detail) {

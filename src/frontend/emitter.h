@@ -41,10 +41,18 @@ struct Lessons {
   std::unordered_map<uint64_t, Type> types;
 };
 
+/// A call of a function or a method, as the user wrote it.
+struct WrittenCall {
+  const Value& callee;
+  const Arguments& arguments;
+};
+
 /// Where in the user's program the code being emitted comes from.
 struct Context {
   const Options* options = nullptr;
   runtime::Location place;
+  /// The user's call into the library that is being emitted, if any. A refusal from deep inside names it.
+  const WrittenCall* library_call = nullptr;
   /// Where errors go; null if they leave the function.
   Label* handler = nullptr;
   /// Identifies this bytecode instruction, along this chain of inlined calls.

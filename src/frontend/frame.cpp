@@ -70,8 +70,9 @@ Frame::Frame(Emitter& e, const Closure& function, Type declared_result, Yield yi
       key_(mix(e.next_key(), reinterpret_cast<uintptr_t>(&code_))), path_(key_), caller_(e.context),
       stack_(code_.graph.stack_value_count), pending_(code_.graph.blocks.size()), items_(code_.graph.blocks.size()) {
   e.inlining.push_back(&code_);
-  if (!code_.is_library)
-    caller_.place = {.function = code_.source, .position = {.line = code_.code.first_line}, .caller = e.location()};
+  if (code_.is_library) return;
+  caller_.place = {.function = code_.source, .position = {.line = code_.code.first_line}, .caller = e.location()};
+  caller_.library_call = nullptr;
 }
 
 Slot Frame::local_slot(uint32_t variable) const { return {mix(key_, variable), Slot::Class::local}; }
@@ -169,6 +170,7 @@ Label* Frame::handler_of(const bytecode::Block& block) {
 void Frame::point_at(const Instruction& instruction) {
   e_.context.options = function_.options;
   e_.context.place = caller_.place;
+  e_.context.library_call = caller_.library_call;
   if (!code_.is_library && instruction.position.line >= 0) e_.context.place.position = instruction.position;
   e_.context.key = mix(path_, reinterpret_cast<uintptr_t>(&instruction));
   e_.context.keys_issued = 0;

@@ -82,6 +82,7 @@ public:
   const TypeInfo& operator*() const { return *info_; }
   explicit operator bool() const { return info_ != nullptr; }
   bool operator==(const Type& other) const;
+  [[nodiscard]] const std::shared_ptr<const TypeInfo>& shared() const { return info_; }
 
 private:
   std::shared_ptr<const TypeInfo> info_;

@@ -20,6 +20,8 @@ public:
   explicit Program(ir::Module module, bool uses_cache = true, bool has_lines = false)
       : module_(std::move(module)), uses_cache_(uses_cache && !has_lines), has_lines_(has_lines) {}
 
+  /// Compiling changes it, so read it only before.
+  [[nodiscard]] const ir::Module& module() const { return module_; }
   /// Whether the first function's machine code came from the disk cache. Nothing if there is none yet.
   [[nodiscard]] std::optional<bool> was_cached() const;
 

@@ -96,6 +96,22 @@ def test_compaction(room):
     assert "compressed" in compiled_ir(body, *calls()) or not HAS_MASKS
 
 
+@pytest.mark.parametrize("columns", [15, 40])
+def test_compaction_of_more_lanes_than_a_register_has(columns):
+    body = """r, where, n = np.zeros(m.shape[1]), np.zeros(m.shape[1], np.int64), 0
+for j in range(m.shape[1]):
+ total, found = 0.0, False
+ for k in range(len(x)):
+  total += x[k] * m[k, j]
+  if m[k, j] != 0: found = True
+ if found:
+  r[n] = total
+  where[n] = j
+  n += 1
+return r, where, n"""
+    compiled_ir(body, *((RNG.random(2), RNG.random((2, columns)) * (RNG.random((2, columns)) < 0.4)) for _ in range(8)))
+
+
 @pytest.mark.parametrize("bad", [0, 7, 8, 16, 17, 39])
 def test_accumulator_is_in_memory_when_a_check_fails(bad):
     x = np.arange(1.0, 41.0)
