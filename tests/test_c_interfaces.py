@@ -84,10 +84,24 @@ def test_exception_is_unraisable(monkeypatch):
     assert seen == [(IndexError, "größe")] * 3
 
 
-@pytest.mark.parametrize("signature", ["float64(float64[:])", "complex128(float64)", "float64(float64, float64)"])
-def test_signatures_that_c_cannot_have(signature):
-    with pytest.raises(TypeError, match=r"real numbers and pointers|one named parameter"):
-        cfunc(signature)(lambda x: 1.0)
+def test_a_signature_must_fit_the_function():
+    with pytest.raises(TypeError, match="one named parameter"):
+        cfunc("float64(float64, float64)")(lambda x: 1.0)
+
+
+@pytest.mark.parametrize(
+    ("signature", "argument"), [("float64(float64[:])", np.ones(3)), ("complex128(complex128)", 2 + 1j)]
+)
+def test_a_signature_that_c_cannot_have_is_for_compiled_callers(signature, argument):
+    double, halve = cfunc(signature)(lambda x: np.sum(x) * 2), cfunc(signature)(lambda x: np.sum(x) / 2)
+    pick = jitney.njit(lambda f, g, first, x: (f if first else g)(x))
+    assert [pick(double, halve, first, argument) for first in (True, False)] == [
+        np.sum(argument) * 2,
+        np.sum(argument) / 2,
+    ]
+    for member in ("address", "ctypes"):
+        with pytest.raises(TypeError, match="has no address: a C function takes and returns real numbers"):
+            getattr(double, member)
 
 
 def test_errors_in_the_body_are_found_at_once():

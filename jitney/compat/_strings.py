@@ -9,6 +9,7 @@ from jitney.core import cgutils, types
 from jitney.core.datamodel import models
 
 PY_UNICODE_1BYTE_KIND, PY_UNICODE_2BYTE_KIND, PY_UNICODE_4BYTE_KIND = 1, 2, 4
+_MAX_UNICODE = 0x10FFFF
 bytes_type = types.typeof(b"")
 _CODES = types.uint32[::1]
 
@@ -70,6 +71,16 @@ def _get_code_point(a: str, i: int) -> Any:
 
 @extending.register_jitable
 def _codepoint_to_kind(ch: int) -> int:
-    if not 0 <= ch < 0x110000:
+    if not 0 <= ch <= _MAX_UNICODE:
         raise ValueError("not a Unicode code point")
     return PY_UNICODE_1BYTE_KIND if ch < 0x100 else PY_UNICODE_2BYTE_KIND if ch < 0x10000 else PY_UNICODE_4BYTE_KIND
+
+
+@extending.overload_attribute(types.UnicodeType, "_is_ascii")
+def _is_ascii(string: Any) -> Any:
+    return lambda string: np.uint32(string.isascii())
+
+
+@extending.overload_attribute(types.UnicodeType, "_kind")
+def _kind(string: Any) -> Any:
+    return lambda string: np.int32(_codepoint_to_kind(ord(max(string)) if string else 0))

@@ -8,7 +8,7 @@ import importlib
 import math
 from collections.abc import Callable, Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from jitney import _core
 from jitney.core import config, foreign, types
 from jitney.core.dispatcher import Dispatcher
 from jitney.core.signatures import as_signature
+from jitney.core.types.foreign import obstacle_to_c
 
 #: Under `DISABLE_JIT`, what keeps the addresses valid.
 _callbacks: list[Any] = []
@@ -25,14 +26,10 @@ class CFunc:
     """A compiled function that C code can call. Calling it from Python runs the undecorated function."""
 
     def __init__(self, function: FunctionType, signature: Any, options: Mapping[str, Any]) -> None:
-        if not isinstance(function, FunctionType):
-            raise TypeError(f"only a Python function can be compiled, not {type(function).__name__!r}")
         functools.update_wrapper(self, function)
         self.py_func = function
         self._recipe = "cfunc", (signature,), dict(options), function
         declared = as_signature(signature)
-        if len(declared.args) != function.__code__.co_argcount or function.__code__.co_flags & 0xC:
-            raise TypeError(f"{function.__name__}() must have one named parameter for each type of its signature")
         if config.DISABLE_JIT:
             self._type = types.ExternalFunctionPointer(
                 types.Signature(declared.return_type or types.void, declared.args)
@@ -87,12 +84,42 @@ class CFunc:
         return str(self._entry.llvm())
 
 
+class CompiledCallback(Dispatcher):
+    """A `cfunc` with types that C does not have, such as arrays. Compiled code can call it, but it has no address."""
+
+    _pyfunc = property(lambda self: self.py_func)
+    _sig = property(lambda self: self.nopython_signatures[0])
+
+    @property
+    def address(self) -> NoReturn:
+        raise TypeError(f"{self.__name__}() has no address: {obstacle_to_c(self._sig)}")
+
+    ctypes = cffi = address
+
+
 def cfunc(sig: Any, **options: Any) -> Callable[[Any], CFunc]:
     """Compile a function with C's calling convention, for one signature of real numbers and pointers.
 
+    With other types, only compiled code and Python can call it.
+
     An exception in it is reported through `sys.unraisablehook`, and it then returns zero. The options are `jit`'s.
     """
-    return lambda function: CFunc(function, sig, options)
+
+    def decorate(function: Any) -> Any:
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"only a Python function can be compiled, not {type(function).__name__!r}")
+        declared = as_signature(sig)
+        if len(declared.args) != function.__code__.co_argcount or function.__code__.co_flags & 0xC:
+            raise TypeError(f"{function.__name__}() must have one named parameter for each type of its signature")
+        if not obstacle_to_c(declared):
+            return CFunc(function, sig, options)
+        if config.DISABLE_JIT:
+            return function
+        callback = CompiledCallback(function, options)
+        callback.declare([declared])
+        return callback
+
+    return decorate
 
 
 def _view(pointer: Any, shape: Any, dtype: Any, order: Any) -> Any:

@@ -61,7 +61,7 @@ class Dispatcher(_Function[P, R]):
     def __init__(self, py_func: FunctionType, targetoptions: Mapping[str, Any]) -> None:
         functools.update_wrapper(self, py_func)
         # The function may wrap another compiled one, whose attributes have then come along.
-        for inherited in ("_adapters", "_frozen"):
+        for inherited in ("_adapters", "_frozen", "_profiled_frame"):
             vars(self).pop(inherited, None)
         self.py_func = py_func
         self.__code__ = self.func_code = py_func.__code__
@@ -110,7 +110,8 @@ class Dispatcher(_Function[P, R]):
         self._declared = [signature.native for signature in self.nopython_signatures] if val else []
 
     def recompile(self) -> None:
-        """Compile all signatures again, so that they see the present values of globals."""
+        """Compile all signatures again, so that they see the present globals and `targetoptions`."""
+        self._options = Options(self.targetoptions)
         compiled = _core.specializations(self)
         _core.forget_specializations(self)
         self.__dict__.pop("_adapters", None)
@@ -146,7 +147,7 @@ class Dispatcher(_Function[P, R]):
 
     def enable_caching(self) -> None:
         """Undo `cache=False` for what is compiled from now on."""
-        self._options.cache = True
+        self._options.cache = self.targetoptions["cache"] = True
 
     @property
     def stats(self) -> Any:
@@ -184,6 +185,12 @@ class Dispatcher(_Function[P, R]):
         """The assembly for one signature, or a dict of it for all."""
         return self._inspect(_core.show_assembly, signature)
 
+    def inspect_cfg(self, signature: Any = None, **_: object) -> Any:
+        """The control-flow graph of LLVM's optimised IR for one signature, or a dict of them for all."""
+        from jitney.core.machine_flow import MachineFlow
+
+        return self._inspect(lambda *compiled: MachineFlow(_core.show_llvm(*compiled)), signature)
+
     def parallel_diagnostics(self, signature: Any = None, level: int = 1) -> None:
         """Print for each loop that asked for threads whether it gets them, on what terms, and if not, why."""
         for args in self.signatures if signature is None else [signature]:
@@ -207,6 +214,17 @@ class Dispatcher(_Function[P, R]):
     def inspect_types(self, file: IO[str] | None = None, signature: Any = None) -> None:
         """Print the source, with the type of each variable where it is assigned."""
         print(self.explain(signature).text(remarks=False), file=file)
+
+    @functools.cached_property
+    def _profiled_frame(self) -> Callable[[Dispatcher, list[object]], Any]:
+        """Runs the compiled code under the undecorated function's name, file and line, which a profiler records."""
+        own = self.__code__
+        place = {"co_filename": own.co_filename, "co_firstlineno": own.co_firstlineno, "co_name": own.co_name}
+        if hasattr(own, "co_qualname"):
+            place["co_qualname"] = own.co_qualname
+        frame = lambda function, bound: _core.run_bound(function, bound)  # noqa: E731 - It must have one line.
+        frame.__code__ = frame.__code__.replace(**place)  # type: ignore[arg-type]
+        return frame
 
     def __reduce__(self) -> Any:
         from jitney.core.pickling import reduce_decorated

@@ -202,6 +202,11 @@ bool takes_in(const Function& function, Value whole, Value part, int depth = 4) 
                                           [&](Value operand) { return takes_in(function, operand, part, depth - 1); });
 }
 
+/// Whether `fastmath` lets `(x - y) + y` be `x`.
+bool may_cancel(const Instruction& instruction) {
+  return (instruction.flags & allow_reassociation) != 0 && (instruction.flags & no_signed_zeros) != 0;
+}
+
 Value fold_special(Function& function, const Instruction& instruction, Rep rep) {
   const std::vector<Value>& operands = instruction.operands;
   auto is = [&](size_t k, int64_t value) { return function.as_integer(operands[k]) == value; };
@@ -214,6 +219,13 @@ Value fold_special(Function& function, const Instruction& instruction, Rep rep) 
         test && test->operands[0] == operands[2] && test->operands[1] == operands[1])
       return operands[2];
     return operands[1] == operands[2] ? operands[1] : Value{};
+  case Op::fadd:
+    for (size_t k : {0, 1})
+      if (const Instruction* difference = function.definition(operands[k], Op::fsub);
+          difference && difference->operands[1] == operands[1 - k] && may_cancel(instruction) &&
+          may_cancel(*difference))
+        return difference->operands[0];
+    return {};
   case Op::offset: return is(1, 0) || is(2, 0) ? operands[0] : Value{};
   case Op::wrap_index:
     return function.as_integer(operands[0]).value_or(-1) >= 0 || function[operands[0]].is_extent ? operands[0]

@@ -67,6 +67,8 @@ struct State {
   bool has_star_args = false;
   bool releases_gil = false;
   Specializations specializations;
+  /// One for each of them.
+  std::vector<Claims> claims;
 };
 
 struct Dispatcher {
@@ -134,12 +136,36 @@ std::shared_ptr<Specialization> specialize_for(nb::handle self, std::span<PyObje
   }
 }
 
-PyObject* dispatch(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
+PyObject* run(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
   PyObject* returned = nullptr;
   if (state.specializations.find(
           [&](Specialization& each) { return each.try_call(arguments.data(), state.releases_gil, returned); }))
     return returned;
   return specialize_for(self, arguments)->call(arguments.data(), state.releases_gil);
+}
+
+/// Whether `sys.setprofile` or cProfile is at work. Python 3.12 has no cheap way to ask about the latter.
+bool is_profiled() {
+#if PY_VERSION_HEX >= 0x030D0000
+  constexpr uint8_t event = PY_MONITORING_EVENT_PY_START;
+  constexpr int profiler_tool = 2;
+  PyMonitoringState listeners{};
+  uint64_t version = 0;
+  PyMonitoring_EnterScope(&listeners, &version, &event, 1);
+  if ((listeners.active & (1 << profiler_tool)) != 0) return true;
+#endif
+  return PyThreadState_Get()->c_profilefunc != nullptr;
+}
+
+/// Profilers see only Python's frames, so they get one that stands for the function.
+[[gnu::cold]] PyObject* run_in_frame(nb::handle self, std::span<PyObject* const> arguments) {
+  nb::list bound;
+  for (PyObject* argument : arguments) bound.append(nb::handle(argument));
+  return self.attr("_profiled_frame")(self, bound).release().ptr();
+}
+
+PyObject* dispatch(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
+  return is_profiled() ? run_in_frame(self, arguments) : run(self, state, arguments);
 }
 
 PyObject* vectorcall(PyObject* self, PyObject* const* arguments, size_t flagged_count, PyObject* keywords) try {
@@ -193,6 +219,8 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
   if (const State* state = reinterpret_cast<Dispatcher*>(self)->state) {
     Py_VISIT(state->function.ptr());
     for (const nb::object& value : state->defaults) Py_VISIT(value.ptr());
+    for (const Claims& claims : state->claims)
+      if (const int stop = claims.traverse(visit, arg)) return stop;
   }
   return 0;
 }
@@ -258,8 +286,11 @@ std::shared_ptr<Specialization> specialize(nb::handle self, std::vector<Type> ty
     if (!load_extensions()) throw;
     return specialize(self, std::move(types));
   }
+  Claims claims;
+  claims.add(made);
   // Another thread may have run while Python code did.
   if (auto known = find(made->parameters)) return known;
+  state.claims.push_back(std::move(claims));
   state.specializations.add(made);
   return made;
 }
@@ -296,6 +327,16 @@ void bind_dispatcher(nb::module_& module) {
   module.attr("Dispatcher") = made;
 
   module.def("initialise_dispatcher", initialise);
+  module.def("run_bound", [](nb::handle self, const nb::list& bound) {
+    const State& state = state_of(self);
+    if (bound.size() != state.names.size() + state.has_star_args) throw nb::type_error("expected every parameter");
+    try {
+      return own(run(self.ptr(), state, {PySequence_Fast_ITEMS(bound.ptr()), bound.size()}));
+    } catch (...) {
+      raise_current_exception();
+      throw nb::python_error();
+    }
+  });
   module.def("forget_specializations", [](nb::handle self) {
     const Exclusive exclusive{};
     state_of(self).specializations.forget();

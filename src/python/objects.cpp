@@ -4,8 +4,10 @@ namespace jitney::python {
 
 HostRef hold(nb::handle object) {
   if (!object) return {};
-  return {object.inc_ref().ptr(), [](void* held) { release_anywhere(static_cast<PyObject*>(held)); }};
+  return {object.inc_ref().ptr(), ReleaseObject{object.ptr()}};
 }
+
+void ReleaseObject::operator()(void* /*held*/) const { release_anywhere(object); }
 
 void release_anywhere(PyObject* object) {
   if (!Py_IsInitialized()) return;

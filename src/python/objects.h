@@ -10,6 +10,12 @@ namespace jitney::python {
 
 namespace nb = nanobind;
 
+/// The deleter of what `hold` gives.
+struct ReleaseObject {
+  PyObject* object;
+  void operator()(void* held) const;
+};
+
 /// Null for a null handle.
 HostRef hold(nb::handle object);
 inline nb::handle handle_of(const HostRef& object) { return static_cast<PyObject*>(object.get()); }

@@ -29,18 +29,6 @@ auto blaming_the_user(const Work& work) {
   }
 }
 
-struct FrozenLeaves {
-  FrozenLeaves(nb::handle object, Type type) : type(std::move(type)), slots(this->type->leaves.size()) {
-    unbox(object, this->type, slots.data(), Role::constant);
-  }
-  FrozenLeaves(const FrozenLeaves&) = delete;
-  FrozenLeaves& operator=(const FrozenLeaves&) = delete;
-  ~FrozenLeaves() { release_leaves(type, slots.data()); }
-
-  Type type;
-  std::vector<uint64_t> slots;
-};
-
 frontend::Options read_options(nb::handle given) {
   frontend::Options options{.fast_math = nb::cast<uint16_t>(given.attr("fast_math")),
                             .numpy_errors = nb::cast<bool>(given.attr("numpy_errors")),
@@ -86,10 +74,13 @@ std::vector<frontend::Signature> read_signatures(nb::handle declared) {
 
 const Frozen& PythonHost::freeze(const HostRef& object) {
   if (const auto known = frozen_.find(object); known != frozen_.end()) return known->second;
-  const auto leaves = blaming_the_user([&] {
-    return std::make_shared<FrozenLeaves>(handle_of(object), type_of(handle_of(object), python::Role::constant));
-  });
-  return frozen_[object] = {leaves->type, leaves->slots, leaves};
+  return frozen_[object] = blaming_the_user([&] {
+           Frozen made{type_of(handle_of(object), python::Role::constant)};
+           made.slots.resize(made.type->leaves.size());
+           unbox(handle_of(object), made.type, made.slots.data(), python::Role::constant);
+           made.storage = {nullptr, ReleaseLeaves{made.type, made.slots}};
+           return made;
+         });
 }
 
 const frontend::ParsedCode& PythonHost::code(const HostRef& code_object) {

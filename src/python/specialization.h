@@ -18,6 +18,7 @@ public:
   /// Its generators may outlive it.
   std::shared_ptr<jit::Program> program;
 
+  [[nodiscard]] const std::vector<Type>& accepted() const { return accepted_; }
   /// Calls it if the arguments have its types. The result is null, with the Python exception set, if it raised.
   bool try_call(PyObject* const* arguments, bool releases_gil, PyObject*& returned);
   PyObject* call(PyObject* const* arguments, bool releases_gil);

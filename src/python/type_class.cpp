@@ -33,10 +33,16 @@ Type public_type_of(nb::handle value) {
   }
 }
 
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  return nb::inst_ready(self) ? nb::inst_ptr<TypeObject>(self)->claims.traverse(visit, arg) : 0;
+}
+
 } // namespace
 
 void bind_types(nb::module_& module) {
-  nb::class_<Type>(module, "Type")
+  static const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(traverse)}, {}};
+  nb::class_<TypeObject>(module, "Type", nb::type_slots(slots))
       .def_prop_ro("class_name", frontend::class_name)
       .def_prop_ro("items", [](const Type& type) { return type->items; })
       .def_prop_ro("rank", [](const Type& type) { return type->rank; })

@@ -171,6 +171,9 @@ Type type_at_depth(nb::handle object, Role role, int depth) {
   if (role == Role::constant || raw == Py_Ellipsis)
     return constant(object, Category::other,
                     PyCallable_Check(raw) && !name_of(object).empty() ? name_of(object) : name_of(object.type()));
+  // No compiled array can have it, but generic code passes it along.
+  if (is_dtype(object) && text_of(object.attr("kind")) == "O")
+    return constant(object, Category::other, "dtype(object)");
   if (PyExceptionInstance_Check(raw)) return types::error();
   if (PyTraceBack_Check(raw)) return types::object();
   if (PyLong_Check(raw)) {

@@ -3,6 +3,7 @@
 // Python objects as typed values, and back. One table-driven routine serves every compiled function.
 
 #include "frontend/type.h"
+#include "python/claims.h"
 #include "python/objects.h"
 
 #include <stdexcept>
@@ -41,6 +42,13 @@ void unbox(nb::handle object, const Type& type, uint64_t* slots, Role role = Rol
 nb::object box(const Type& type, const uint64_t* slots);
 
 void release_leaves(const Type& type, const uint64_t* slots);
+
+/// The deleter of a frozen value's storage.
+struct ReleaseLeaves {
+  Type type;
+  std::vector<uint64_t> slots;
+  void operator()(const void* /*unused*/) const { release_leaves(type, slots.data()); }
+};
 
 /// The class that values of the type have in Python.
 nb::object class_of(const Type& type);

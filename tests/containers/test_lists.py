@@ -174,3 +174,14 @@ def test_a_list_that_is_only_read_takes_no_memory():
 def test_refusals(source, message):
     with pytest.raises(jitney.TypingError, match=message):
         njit(define(source))()
+
+
+@pytest.mark.parametrize("use", ["[1:]", "[::-2]", "[1:3][0]", ".copy()[1]", ".count(n)", ".index(2)", ".index('b')"])
+def test_reading_a_written_out_list_of_mixed_items(use):
+    wrap = "tuple" if use.endswith(":]") or use.endswith("2]") else ""
+    agree(define(f"lambda n: {wrap}([n, 'a', 2, (3, 4)]{use})"), (2,), (5,))
+
+
+def test_a_copy_of_a_mixed_list_is_not_changed_in_silence():
+    with pytest.raises(jitney.TypingError):
+        njit(define("def f(n):\n a = [n, 'a']\n b = a.copy()\n b[0] = 7\n return a[0], b[0]"))(1)

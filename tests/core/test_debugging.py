@@ -1,9 +1,11 @@
 """Debuggers, profilers, type checkers, and running without the compiler."""
 
 import ast
+import cProfile
 import ctypes
 import inspect
 import os
+import pstats
 import re
 import shutil
 import struct
@@ -134,3 +136,25 @@ def test_the_stub_names_all_that_is_public():
     stub = ast.parse(Path(jitney.__file__).with_suffix(".pyi").read_text())
     named = {each.asname for node in stub.body if isinstance(node, ast.ImportFrom) for each in node.names}
     assert named == {*jitney.__all__, *jitney._SUBMODULES}
+
+
+@pytest.mark.skipif(sys.version_info[:2] == (3, 12), reason="3.12 does not tell whether cProfile is on")
+def test_cprofile_counts_calls_under_the_name_of_the_function():
+    @njit
+    def divide(a, b=2, *rest):
+        return a // b + len(rest)
+
+    with cProfile.Profile() as profile:
+        assert [divide(7), divide(b=7, a=7), divide(7, 1, 0, 0)] == [3, 1, 9]
+        with pytest.raises(ZeroDivisionError):
+            divide(1, 0)
+    code = divide.py_func.__code__
+    assert pstats.Stats(profile).stats[code.co_filename, code.co_firstlineno, "divide"][0] == 4
+
+
+def test_the_control_flow_graph_has_the_loop():
+    f = njit(lambda a: sum([x for x in a if x > 0]))
+    f(np.ones(3))
+    graph = f.inspect_cfg(f.signatures[0])
+    assert graph.dot.startswith("digraph") and graph.dot.count("->") > 3
+    assert list(f.inspect_cfg()) == f.signatures

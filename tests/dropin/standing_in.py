@@ -95,3 +95,23 @@ def test_nan_is_no_integer(dtype):
 
     with pytest.raises(ValueError, match="NaN"):
         mark(np.ones(3, dtype))
+
+
+@pytest.mark.parametrize(("text", "expected"), [("", (1, 1)), ("é", (1, 0)), ("aλ", (2, 0)), ("🐍", (4, 0))])
+def test_the_width_of_a_str(text, expected):
+    assert njit(lambda text: (text._kind, text._is_ascii))(text) == expected
+
+
+def test_the_classes_that_make_ufuncs():
+    from numba.np.ufunc import GUVectorize, Vectorize
+    from numba.np.ufunc.dufunc import DUFunc
+
+    def double(x, out):
+        out[:] = 2 * x
+
+    elementwise, generalized = Vectorize(lambda x: 2 * x), GUVectorize(double, "(n)->(n)")
+    elementwise.add("f4(f4)")
+    generalized.add("(f4[:], f4[:])")
+    made = [elementwise.build_ufunc(), generalized.build_ufunc(), DUFunc(lambda x: 2 * x)]
+    assert [each(np.ones(2, "i2")).tolist() for each in made] == [[2, 2]] * 3
+    assert [isinstance(each, DUFunc) for each in (*made, np.add)] == [True, False, True, False]

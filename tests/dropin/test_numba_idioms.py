@@ -217,3 +217,64 @@ def test_an_array_that_is_passed_twice_is_itself():
     a = np.zeros((2, 3))
     for other in (a, a[:], a.copy(), a.T, None):
         assert same(a, other) == same.py_func(a, other)
+
+
+def test_fastmath_may_cancel_a_term_and_recompile_reads_the_options():
+    f = njit(lambda x, y: (x - y) + y)
+    assert f(0.5, 1e30) == 0
+    for flags, expected in (({"reassoc"}, 0), ({"reassoc", "nsz"}, 0.5)):
+        f.targetoptions["fastmath"] = flags
+        f.recompile()
+        assert f(0.5, 1e30) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "bases"),
+    [
+        (1, "Hashable"),
+        ("a", "Hashable IterableType"),
+        ((1, 2), "Hashable Sized ConstSized IterableType Container Sequence"),
+        ((1, "a"), "Hashable Sized ConstSized"),
+        ([1], "Sized IterableType Container Sequence MutableSequence"),
+        ({1}, "Sized IterableType Container"),
+        (np.ones(1), "IterableType"),
+        (njit(lambda: 1), "Callable"),
+    ],
+)
+def test_abstract_types(value, bases):
+    names = "Callable Hashable Sized ConstSized IterableType Container Sequence MutableSequence".split()
+    assert {name for name in names if isinstance(jitney.typeof(value), getattr(types, name))} == set(bases.split())
+
+
+def test_a_function_that_is_always_inlined_takes_other_types_than_its_signatures():
+    always, plain = (njit("i8(i8)", inline=inline)(lambda x: x + x) for inline in ("always", "never"))
+    assert njit(lambda: (always("ab"), always(np.int8(2))))() == ("abab", 4)
+    with pytest.raises(errors.TypingError, match="no signature"):
+        njit(lambda: plain("ab"))()
+    with pytest.raises(TypeError, match="No matching definition"):
+        always("ab")
+
+
+def test_the_object_dtype_can_be_passed_along():
+    assert njit(lambda dtype, x: x)(np.dtype(object), 3) == 3
+    with pytest.raises(errors.TypingError):
+        njit(lambda dtype: np.empty(3, dtype))(np.dtype(object))
+
+
+@pytest.mark.parametrize(
+    ("function", "call"),
+    [
+        (lambda a: np.diff(a, "x"), "numpy.diff(array(float64, 1d, C), str)"),
+        (lambda a: a.reshape(1.5), "array(float64, 1d, C).reshape(float64)"),
+    ],
+)
+def test_a_refusal_from_inside_the_library_names_the_call(function, call):
+    with pytest.raises(errors.TypingError) as raised:
+        njit(function)(np.ones(3))
+    assert str(raised.value).splitlines()[1] == f"  in the call {call}"
+
+
+def test_a_refusal_in_a_callback_is_not_blamed_on_the_library():
+    with pytest.raises(errors.TypingError) as raised:
+        njit(lambda a: sorted(a, key=lambda x: x - "a"))(np.ones(3))
+    assert "in the call" not in str(raised.value)

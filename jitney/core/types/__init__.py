@@ -1,5 +1,15 @@
 """The types of signatures and of `@overload`. Each wraps one of the compiler's own."""
 
+from jitney.core.types.abstract import (
+    Callable,
+    ConstSized,
+    Container,
+    Hashable,
+    IterableType,
+    MutableSequence,
+    Sequence,
+    Sized,
+)
 from jitney.core.types.arrays import Array, ArrayCompatible, Buffer, Bytes, MemoryView, PyArray
 from jitney.core.types.base import Dummy, Literal, Opaque, Signature, Type, VarArg, unliteral
 from jitney.core.types.classes import (
@@ -37,10 +47,8 @@ from jitney.core.types.compound import (
     UniTuple,
 )
 from jitney.core.types.containers import (
-    Container,
     DictType,
     FrozenSet,
-    IterableType,
     List,
     ListType,
     Set,
@@ -54,7 +62,6 @@ from jitney.core.types.extension import (
     MemInfoPointer,
     SimpleIterableType,
     SimpleIteratorType,
-    Sized,
 )
 from jitney.core.types.foreign import CPointer, ExternalFunctionPointer, RawPointer, WrapperAddressProtocol
 from jitney.core.types.native import from_dtype, from_native, literal, maybe_literal, typeof

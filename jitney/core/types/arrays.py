@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 from jitney import _core
+from jitney.core.types.abstract import IterableType
 from jitney.core.types.base import Type
 
 
@@ -12,7 +13,7 @@ class ArrayCompatible(Type):
     layout: str
 
 
-class Buffer(ArrayCompatible):
+class Buffer(ArrayCompatible, IterableType):
     pass
 
 

@@ -7,6 +7,7 @@ from enum import EnumMeta
 from typing import Any
 
 from jitney import _core
+from jitney.core.types.abstract import Callable, ConstSized, Hashable, IterableType, Sequence
 from jitney.core.types.base import Literal, Opaque, Type
 
 
@@ -41,7 +42,7 @@ class Omitted(Type):
         return _core.type_of(self.value)
 
 
-class UnicodeType(Type):
+class UnicodeType(IterableType, Hashable):
     def __init__(self, name: str = "unicode_type") -> None:
         super().__init__(name)
 
@@ -60,7 +61,7 @@ class StringLiteral(Literal):
         return _core.Type.string_literal(self.literal_value)
 
 
-class BaseTuple(Type):
+class BaseTuple(ConstSized, Hashable):
     def __init__(self, name: str, types: tuple[Type, ...]) -> None:
         uniform = len(set(types)) == 1
         super().__init__(f"{name}({f'{types[0]} x {len(types)}' if uniform else ', '.join(map(str, types))})")
@@ -95,7 +96,7 @@ class BaseAnonymousTuple(BaseTuple):
         return _core.Type.tuple([each.native for each in self.types])
 
 
-class UniTuple(BaseAnonymousTuple):
+class UniTuple(BaseAnonymousTuple, Sequence):
     def __init__(self, dtype: Type, count: int) -> None:
         super().__init__("UniTuple", (dtype,) * count)
         self.dtype = dtype
@@ -138,7 +139,7 @@ class NamedTuple(BaseNamedTuple):
     pass
 
 
-class NamedUniTuple(BaseNamedTuple):
+class NamedUniTuple(BaseNamedTuple, Sequence):
     def __init__(self, dtype: Type, count: int, cls: Any) -> None:
         super().__init__((dtype,) * count, cls)
 
@@ -159,7 +160,7 @@ class DTypeSpec(Type):
 DType = NumberClass = TypeRef = DTypeSpec
 
 
-class RangeType(Opaque):
+class RangeType(Opaque, IterableType):
     pass
 
 
@@ -183,7 +184,7 @@ class IntEnumMember(EnumMember):
     pass
 
 
-class Dispatcher(Opaque):
+class Dispatcher(Opaque, Callable):
     @property
     def dispatcher(self) -> Any:
         return self.native.object

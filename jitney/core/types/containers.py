@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jitney import _core
+from jitney.core.types.abstract import Container, MutableSequence
 from jitney.core.types.base import Type
 
 
@@ -19,11 +20,7 @@ class Undefined(Type):
         return _core.type_of([]).items[0]
 
 
-class IterableType(Type):
-    pass
-
-
-class Container(IterableType):
+class _BuiltIn(Container):
     _class_name: str
     _is_typed: bool
     #: The content, if it is written out as constant ints or strings, and never changed.
@@ -46,7 +43,7 @@ class Container(IterableType):
         return _core.containers.container_type(self._class_name, [part.native for part in self._parts], self._is_typed)
 
 
-class List(Container):
+class List(_BuiltIn, MutableSequence):
     """A plain list."""
 
     _class_name, _is_typed = "list", False
@@ -56,7 +53,7 @@ class List(Container):
         self.initial_value = initial_value
 
 
-class Set(Container):
+class Set(_BuiltIn):
     """A plain set."""
 
     _class_name, _is_typed = "set", False
@@ -65,14 +62,14 @@ class Set(Container):
         super().__init__(f"set({dtype})", dtype)
 
 
-class FrozenSet(Container):
+class FrozenSet(_BuiltIn):
     _class_name, _is_typed = "frozenset", False
 
     def __init__(self, dtype: Type) -> None:
         super().__init__(f"frozenset({dtype})", dtype)
 
 
-class ListType(Container):
+class ListType(_BuiltIn):
     """A `jitney.typed.List`."""
 
     _class_name, _is_typed = "list", True
@@ -82,7 +79,7 @@ class ListType(Container):
         self.item_type = itemty
 
 
-class SetType(Container):
+class SetType(_BuiltIn):
     """A `jitney.typed.Set`."""
 
     _class_name, _is_typed = "set", True
@@ -92,7 +89,7 @@ class SetType(Container):
         self.key_type = keyty
 
 
-class DictType(Container):
+class DictType(_BuiltIn):
     """A `jitney.typed.Dict`. Plain dicts show as this type too, and are accepted where it is declared."""
 
     _class_name, _is_typed = "dict", True

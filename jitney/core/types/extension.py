@@ -4,13 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from jitney.core.types.abstract import IterableType
 from jitney.core.types.base import Opaque, Type
-from jitney.core.types.containers import IterableType
 from jitney.core.types.foreign import CPointer
-
-
-class Sized(Type):
-    """A base for types that have a `len`."""
 
 
 class SimpleIterableType(IterableType):

@@ -40,15 +40,24 @@ def _passes_by_value(given: Type | None) -> bool:
     return isinstance(given, Boolean | Integer | Float | RawPointer | CPointer) and given.name != "float16"
 
 
+def obstacle_to_c(sig: Signature) -> str:
+    """Why C has no such function; empty if it has."""
+    result = sig.return_type
+    for each in sig.args if result is None or isinstance(result, NoneType) else (result, *sig.args):
+        if not _passes_by_value(each):
+            return f"a C function takes and returns real numbers and pointers, not {each}"
+    return ""
+
+
 class ExternalFunctionPointer(Type):
     """A function with C's calling convention."""
 
     def __init__(self, sig: Signature) -> None:
-        result = sig.return_type
-        for each in sig.args if isinstance(result, NoneType) else (result, *sig.args):
-            if not _passes_by_value(each):
-                raise TypeError(f"a C function takes and returns real numbers and pointers, not {each}")
-        super().__init__(f"{result} (*)({', '.join(map(str, sig.args))})")
+        if sig.return_type is None:
+            raise TypeError("the signature of a C function needs a result")
+        if obstacle := obstacle_to_c(sig):
+            raise TypeError(obstacle)
+        super().__init__(f"{sig.return_type} (*)({', '.join(map(str, sig.args))})")
         self.sig = sig
 
     @property

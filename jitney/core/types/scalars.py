@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from jitney import _core
+from jitney.core.types.abstract import Hashable
 from jitney.core.types.base import Literal, Type
 
 
@@ -24,12 +25,12 @@ class _Scalar(Type):
         return self.numpy_dtype.type(value)
 
 
-class Boolean(_Scalar):
+class Boolean(_Scalar, Hashable):
     def cast_python_value(self, value: Any) -> bool:
         return bool(value)
 
 
-class Number(_Scalar):
+class Number(_Scalar, Hashable):
     def __lt__(self, other: Number) -> bool:
         return self.bitwidth < other.bitwidth
 

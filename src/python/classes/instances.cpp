@@ -27,6 +27,7 @@ struct Instance {
   PyObject base;
   Record* record;
   Type type;
+  Claims claims;
 };
 
 PyTypeObject* instance_class = nullptr;
@@ -36,11 +37,18 @@ Instance* as_instance(nb::handle object) {
                                                                             : nullptr;
 }
 
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  return reinterpret_cast<Instance*>(self)->claims.traverse(visit, arg);
+}
+
 void destroy(PyObject* self) {
+  PyObject_GC_UnTrack(self);
   auto* instance = reinterpret_cast<Instance*>(self);
   PyTypeObject* python_class = Py_TYPE(self);
   if (const Exclusive exclusive{}; instance->record->context == self) instance->record->context = nullptr;
   runtime::release(instance->record);
+  instance->claims.~Claims();
   instance->type.~Type();
   python_class->tp_free(self);
   Py_DECREF(python_class);
@@ -72,7 +80,9 @@ public:
     auto* instance = reinterpret_cast<Instance*>(self.ptr());
     instance->record = runtime::Ref<Record>::share(record).take();
     new (&instance->type) Type(type);
+    new (&instance->claims) Claims;
     record->context = point_weakly_at(self.ptr());
+    instance->claims.add(type);
     return self;
   }
 
@@ -133,7 +143,7 @@ int set_field(PyObject* self, PyObject* value, void* index) try {
   return -1;
 }
 
-/// The definition is never freed, and neither is a class whose type compiled code may hold.
+/// The definition is never freed.
 nb::object field_descriptor(const nb::type_object& owner, const nb::str& name, size_t index) {
   auto* python_class = reinterpret_cast<PyTypeObject*>(owner.ptr());
   if (!PyType_IsSubtype(python_class, instance_class)) throw nb::type_error("expected a class of compiled instances");
@@ -149,9 +159,11 @@ const ClassLayout& checked_layout(const Type& type) {
 
 void fill(nb::module_& module) {
   load_numpy();
-  static PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, {}};
-  static PyType_Spec spec{"jitney._core.classes.Instance", sizeof(Instance), 0,
-                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  static PyType_Slot slots[] = {
+      {Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, {Py_tp_traverse, reinterpret_cast<void*>(traverse)}, {}};
+  static PyType_Spec spec{
+      "jitney._core.classes.Instance", sizeof(Instance), 0,
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
   const nb::object made = own(PyType_FromSpec(&spec));
   instance_class = reinterpret_cast<PyTypeObject*>(made.inc_ref().ptr());
   module.attr("Instance") = made;
@@ -167,6 +179,7 @@ void fill(nb::module_& module) {
     declared.reserve(fields.size());
     for (const auto& [name, field] : fields) declared.emplace_back(text_of(name), field);
     const_cast<ClassLayout&>(checked_layout(type)).define(declared);
+    Claims::add_fields_of(type);
   });
   module.def("allocate", [](const Type& type) {
     const ClassLayout& layout = checked_layout(type);

@@ -68,7 +68,7 @@ JITNEY_NATIVE(snippet_raise);
 // These two follow the C API: they need the GIL, and a failure sets Python's error.
 
 PyObject* snippet_box(PyObject* type, const uint64_t* slots) try {
-  return box(*nb::inst_ptr<Type>(type), slots).release().ptr();
+  return box(nb::inst_ptr<TypeObject>(type)->type, slots).release().ptr();
 } catch (...) {
   raise_current_exception();
   return nullptr;
@@ -76,7 +76,7 @@ PyObject* snippet_box(PyObject* type, const uint64_t* slots) try {
 JITNEY_NATIVE(snippet_box);
 
 bool snippet_unbox(PyObject* type, PyObject* object, uint64_t* slots) {
-  const Type& expected = *nb::inst_ptr<Type>(type);
+  const Type& expected = nb::inst_ptr<TypeObject>(type)->type;
   try {
     if (!object) return false;
     if (!converts_to(object, expected)) {

@@ -4,6 +4,7 @@
 #include "frontend/foreign/foreign.h"
 #include "jit/program.h"
 #include "python/arrays.h"
+#include "python/claims.h"
 #include "python/errors.h"
 #include "python/python_host.h"
 #include "python/submodules.h"
