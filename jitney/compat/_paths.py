@@ -34,6 +34,7 @@ PATHS: dict[str, dict[str, str]] = {
         "core.cgutils": "make_array=create_struct_proxy populate_array",
         "compat._internals": "_empty_nd_impl load_item store_item",
     },
+    "np.random.generator_core": {"compat._random": "next_double next_uint32 next_uint64"},
     "np.ufunc": {
         "core.ufuncs": "guvectorize vectorize",
         "compat._ufuncs": "GUVectorize Vectorize",

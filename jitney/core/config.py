@@ -19,6 +19,8 @@ def _number(name: str) -> int | None:
 DISABLE_JIT = _number("DISABLE_JIT") or 0
 #: 0 or 1 overrides every function's `boundscheck` option.
 BOUNDSCHECK = _number("BOUNDSCHECK")
+#: Python ints wrap at 64 bits, where they would raise OverflowError.
+WRAP_INTS = _number("WRAP_INTS") or 0
 #: Every function has `debug=True`.
 DEBUGINFO = _number("DEBUGINFO") or 0
 #: As `DEBUGINFO`, and the files that perf reads are written too.
@@ -58,3 +60,13 @@ NUM_THREADS = NUMBA_NUM_THREADS = max(_number("NUM_THREADS") or NUMBA_DEFAULT_NU
 #: Libraries read and set these. They have no effect, as there is one kind of thread pool.
 THREADING_LAYER = _text("THREADING_LAYER") or "default"
 THREADING_LAYER_PRIORITY = ["tbb"]
+
+_AT_LAST_READING = {name: _number(name) for name in ("DISABLE_JIT", "BOUNDSCHECK", "DEBUGINFO")}
+
+
+def reload_config() -> None:
+    """Take up changes to the environment, for the settings that decorators read. The others last for the process."""
+    for name, before in _AT_LAST_READING.items():
+        if (now := _number(name)) != before:
+            _AT_LAST_READING[name] = now
+            globals()[name] = now if name == "BOUNDSCHECK" else now or 0

@@ -26,6 +26,18 @@ class NumbaValueError(TypingError):
     pass
 
 
+class RaisedTypeError(TypingError, TypeError):
+    """Python code that ran during compilation, such as an `@overload`, raised a TypeError."""
+
+
+class RaisedValueError(TypingError, ValueError):
+    """The same for a ValueError."""
+
+
+class NumbaRuntimeError(NumbaError):
+    pass
+
+
 class NumbaNotImplementedError(TypingError):
     pass
 
@@ -125,4 +137,5 @@ def compile_error(problem: str, advice: str, places: Sequence[tuple[str, str, in
         lines.append(f'  {"called from file" if depth else "File"} "{filename}", line {line}, in {function}')
         if depth == 0:
             lines += _excerpt(filename, line, *span)
-    return TypingError("\n".join([*lines, advice] if advice else lines))
+    raised = {"TypeError": RaisedTypeError, "ValueError": RaisedValueError}
+    return raised.get(problem.partition(": ")[0], TypingError)("\n".join([*lines, advice] if advice else lines))

@@ -113,6 +113,8 @@ class _Elementwise(_Definition):
                     return dtypes
             raise TypeError(f"{ufunc.__name__}() has no loop for {tuple(items)}, and compiling is disabled")
         result = result or types.from_native(_core.result_type(self.kernel, [item.native for item in items]))
+        if isinstance(result, types.IntEnumMember):
+            result = result.dtype
         operands = [Operand(item, 0, False, False) for item in items] + [Operand(result, 0, False, True)]
         return self.add_loop(ufunc, operands)
 

@@ -91,11 +91,11 @@ Value convert_items(Emitter& e, const Value& value, const Type& to, Convert conv
 } // namespace
 
 ir::Value checked(Emitter& e, Op op, std::initializer_list<ir::Value> operands, uint16_t flags) {
-  return e.emit_raising(
-      {.op = op, .flags = flags, .operands = operands},
-      {.name = "OverflowError",
-       .message = "Python int does not fit in 64 bits; to wrap around, mask the result or use np.int64 or np.uint64",
-       .is_limit = true});
+  return e.emit_raising({.op = op, .flags = flags, .operands = operands},
+                        {.name = "OverflowError",
+                         .message = "Python int does not fit in 64 bits; to wrap around, mask the result, use np.int64 "
+                                    "or np.uint64, or set JITNEY_WRAP_INTS=1",
+                         .is_limit = true});
 }
 
 ir::Value fits_double(Emitter& e, const Value& integer) {

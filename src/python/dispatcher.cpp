@@ -136,11 +136,32 @@ std::shared_ptr<Specialization> specialize_for(nb::handle self, std::span<PyObje
   }
 }
 
+/// The position of an int that is too large for compiled code, where every signature has a float or a complex number.
+std::optional<size_t> long_int_for_float(nb::handle self, std::span<PyObject* const> arguments) {
+  for (size_t k = 0; k < arguments.size(); ++k) {
+    int overflow = 0;
+    if (PyLong_CheckExact(arguments[k])) PyLong_AsLongLongAndOverflow(arguments[k], &overflow);
+    if (overflow == 0) continue;
+    const std::vector<frontend::Signature> declared = read_signatures(self.attr("_declared"));
+    auto takes_float = [k](const frontend::Signature& each) {
+      return k < each.parameters.size() && is_number(each.parameters[k]) && !is_integral(each.parameters[k]);
+    };
+    if (!declared.empty() && std::ranges::all_of(declared, takes_float)) return k;
+  }
+  return {};
+}
+
 PyObject* run(PyObject* self, const State& state, std::span<PyObject* const> arguments) {
   PyObject* returned = nullptr;
   if (state.specializations.find(
           [&](Specialization& each) { return each.try_call(arguments.data(), state.releases_gil, returned); }))
     return returned;
+  if (const std::optional<size_t> position = long_int_for_float(self, arguments)) {
+    const nb::object real = own(PyNumber_Float(arguments[*position]));
+    std::vector<PyObject*> converted(arguments.begin(), arguments.end());
+    converted[*position] = real.ptr();
+    return run(self, state, converted);
+  }
   return specialize_for(self, arguments)->call(arguments.data(), state.releases_gil);
 }
 

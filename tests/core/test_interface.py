@@ -203,3 +203,29 @@ def test_overloads():
 
 def test_public_names_exist():
     assert all(getattr(jitney, name) is not None for name in jitney.__all__)
+
+
+def test_python_ints_wrap_on_request():
+    source = """
+import math, jitney
+f = jitney.njit(lambda k: (k * 0x9E3779B97F4A7C15, k + k, -k - k - k, k << 3, k ** 3, -k ^ 2**63, 2 ** -1, k // 3))
+print(f(2**62 + 1))
+try:
+    jitney.njit(lambda n: math.factorial(n))(21)
+except OverflowError:
+    print("exact")
+"""
+    k = 2**62 + 1
+    exact = k * 0x9E3779B97F4A7C15, k + k, -3 * k, k << 3, k**3, -k ^ 2**63
+    wrapped = [(each + 2**63) % 2**64 - 2**63 for each in exact]
+    assert run(source, JITNEY_WRAP_INTS="1") == f"{(*wrapped, 0.5, k // 3)}\nexact"
+
+
+def test_settings_are_read_again(monkeypatch):
+    monkeypatch.setattr(jitney.config, "DEBUGINFO", 7)
+    with monkeypatch.context() as changed:
+        changed.setenv("NUMBA_DISABLE_JIT", "1")
+        jitney.config.reload_config()
+        disabled = jit(add)
+    jitney.config.reload_config()
+    assert disabled is add and jit(add) is not add and jitney.config.DEBUGINFO == 7

@@ -115,3 +115,18 @@ def test_the_classes_that_make_ufuncs():
     made = [elementwise.build_ufunc(), generalized.build_ufunc(), DUFunc(lambda x: 2 * x)]
     assert [each(np.ones(2, "i2")).tolist() for each in made] == [[2, 2]] * 3
     assert [isinstance(each, DUFunc) for each in (*made, np.add)] == [True, False, True, False]
+
+
+@pytest.mark.parametrize("kind", [np.random.PCG64, np.random.MT19937])
+def test_raw_draws(kind):
+    from numba.np.random.generator_core import next_double, next_uint32, next_uint64
+
+    @njit
+    def draw(rng, bits):
+        own = rng.bit_generator
+        return next_uint32(own), next_uint64(own), rng.random(), next_double(bits), next_uint32(bits), own
+
+    got, want = (np.random.Generator(kind(7)) for _ in range(2))
+    *numbers, own = draw(got, got.bit_generator)
+    assert numbers == list(draw.py_func(want, want.bit_generator)[:-1]) and own is got.bit_generator
+    assert njit(lambda: np.random.default_rng(3).bit_generator)().state == np.random.PCG64(3).state

@@ -1,6 +1,7 @@
 """What programs that were written for Numba do with its public interface."""
 
 import cmath
+import enum
 import math
 import operator
 
@@ -12,6 +13,7 @@ import jitney
 from jitney import errors, njit, types
 from jitney.experimental import jitclass
 from jitney.extending import SentryLiteralArgs, overload
+from jitney.np.numpy_support import as_dtype
 from jitney.typed import List
 
 
@@ -278,3 +280,52 @@ def test_a_refusal_in_a_callback_is_not_blamed_on_the_library():
     with pytest.raises(errors.TypingError) as raised:
         njit(lambda a: sorted(a, key=lambda x: x - "a"))(np.ones(3))
     assert "in the call" not in str(raised.value)
+
+
+def test_a_long_int_passes_for_a_float():
+    real, mixed = njit("c16(f8, c16)")(lambda x, z: x + z), njit(["f8(f8)", "i8(i8)"])(lambda x: x)
+    assert real(10**30, -(10**40)) == 1e30 - 1e40
+    for call in (lambda: real(10**400, 0), lambda: mixed(10**30)):
+        with pytest.raises(OverflowError):
+            call()
+
+
+@pytest.mark.parametrize("value", [np.timedelta64(5, "s"), np.datetime64(5, "D"), np.array(5.5), np.array([5])])
+def test_a_scalar_class_gives_a_scalar_where_numpy_does(value):
+    agree(lambda x: np.int64(x), (value,))
+
+
+@pytest.mark.parametrize("raised", [TypeError, ValueError])
+def test_what_an_overload_raises_can_be_caught_by_its_class(raised):
+    def picky(x):
+        pass
+
+    @overload(picky)
+    def _(x):
+        raise raised("not this")
+
+    with pytest.raises(raised, match="not this") as caught:
+        njit(lambda: picky(1))()
+    assert isinstance(caught.value, errors.TypingError)
+
+
+def test_an_overload_sees_the_object_dtype():
+    def size(dtype):
+        pass
+
+    @overload(size)
+    def _(dtype):
+        itemsize = as_dtype(dtype.dtype).itemsize
+        return lambda dtype: itemsize
+
+    assert njit(lambda a, b: (size(a), size(b)))(np.dtype(object), np.dtype("i2")) == (8, 2)
+    assert as_dtype(types.int16[:]) == np.int16
+
+
+def test_a_ufunc_may_give_an_int_enum():
+    sign = enum.IntEnum("Sign", {"minus": -1, "plus": 1})
+    assert jitney.vectorize(lambda x: sign.minus if x < 0 else sign.plus)(np.array([-2.0, 3.0])).tolist() == [-1, 1]
+
+
+def test_a_typed_list_tells_its_item_type():
+    assert njit(lambda items: np.zeros(1, items._dtype))(List([np.int16(1)])).dtype == np.int16

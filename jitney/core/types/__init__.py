@@ -65,7 +65,7 @@ from jitney.core.types.extension import (
 )
 from jitney.core.types.foreign import CPointer, ExternalFunctionPointer, RawPointer, WrapperAddressProtocol
 from jitney.core.types.native import from_dtype, from_native, literal, maybe_literal, typeof
-from jitney.core.types.random import NumPyRandomGeneratorType
+from jitney.core.types.random import NumPyRandomBitGeneratorType, NumPyRandomGeneratorType
 from jitney.core.types.records import CharSeq, NestedArray, Record, UnicodeCharSeq
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral, Number
 from jitney.core.types.times import NPDatetime, NPTimedelta

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from enum import EnumMeta
 from typing import Any
 
+import numpy as np
+
 from jitney import _core
 from jitney.core.types.abstract import Callable, ConstSized, Hashable, IterableType, Sequence
 from jitney.core.types.base import Literal, Opaque, Type
@@ -153,6 +155,8 @@ class DTypeSpec(Type):
 
     @property
     def native(self) -> Any:
+        if self.dtype.name == "pyobject":
+            return _core.type_of(np.dtype(object))
         return _core.Type.dtype(self.dtype.native)
 
 
@@ -178,6 +182,12 @@ class EnumMember(Opaque):
     @property
     def instance_class(self) -> Any:
         return self.native.object
+
+    @property
+    def dtype(self) -> Type:
+        from jitney.core.types.native import typeof
+
+        return typeof(next(iter(self.instance_class)).value)
 
 
 class IntEnumMember(EnumMember):

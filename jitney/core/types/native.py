@@ -11,7 +11,7 @@ from jitney.core.types import classes, compound, containers, foreign, records, w
 from jitney.core.types.arrays import Array, Bytes, MemoryView, PyArray
 from jitney.core.types.base import Opaque, Signature, Type
 from jitney.core.types.extension import MemInfoPointer
-from jitney.core.types.random import NumPyRandomGeneratorType
+from jitney.core.types.random import NumPyRandomBitGeneratorType, NumPyRandomGeneratorType
 from jitney.core.types.scalars import Boolean, BooleanLiteral, Complex, Float, Integer, IntegerLiteral
 from jitney.core.types.times import NPDatetime, NPTimedelta
 
@@ -21,6 +21,12 @@ _NUMBER_CLASSES: dict[str, type[Type]] = {"b": Boolean, "i": Integer, "u": Integ
 def _container(native: Any) -> Type:
     parts = [containers.Undefined() if part.class_name == "never" else from_native(part) for part in native.items]
     return containers.wrap(native, parts)
+
+
+def _constant(native: Any) -> Type:
+    if isinstance(native.object, np.dtype) and native.object.kind == "O":
+        return compound.DTypeSpec(classes.PyObject())
+    return (compound.Dispatcher if isinstance(native.object, _core.Dispatcher) else Opaque)(native)
 
 
 #: By the name that the type's methods have in the compiler's library.
@@ -62,8 +68,9 @@ WRAPPERS: dict[str, Callable[[Any], Type]] = {
     "range": compound.RangeType,
     "slice": compound.SliceType,
     "Generator": lambda native: NumPyRandomGeneratorType(),
+    "BitGenerator": lambda native: NumPyRandomBitGeneratorType(),
     "enum": lambda native: (compound.IntEnumMember if issubclass(native.object, int) else compound.EnumMember)(native),
-    "constant": lambda native: (compound.Dispatcher if isinstance(native.object, _core.Dispatcher) else Opaque)(native),
+    "constant": _constant,
 }
 
 

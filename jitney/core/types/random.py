@@ -15,3 +15,14 @@ class NumPyRandomGeneratorType(Type):
     @property
     def native(self) -> Any:
         return _core.type_of(np.random.default_rng(0))
+
+
+class NumPyRandomBitGeneratorType(Type):
+    """The type of every `np.random.BitGenerator`."""
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__("NumPyRandomBitGeneratorType")
+
+    @property
+    def native(self) -> Any:
+        return _core.type_of(np.random.PCG64(0))

@@ -10,10 +10,15 @@ import numpy as np
 from jitney import _core
 from jitney.core.types.arrays import Array
 from jitney.core.types.base import Type
+from jitney.core.types.compound import EnumMember
 
 
 def as_dtype(item: Type) -> np.dtype[Any]:
-    """The inverse of `from_dtype`."""
+    """The inverse of `from_dtype`. An array or an enum gives the dtype of its items."""
+    if item.name == "pyobject":
+        return np.dtype(object)
+    if isinstance(item, EnumMember) or (isinstance(item, Array) and not hasattr(item, "numpy_dtype")):
+        return as_dtype(item.dtype)
     dtype: np.dtype[Any] | None = getattr(item, "numpy_dtype", None)
     if dtype is None:
         raise TypeError(f"{item} has no NumPy dtype")

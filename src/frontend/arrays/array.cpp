@@ -115,7 +115,7 @@ ir::Value known_extent(Emitter& e, ir::Value length) {
 ir::Value as_extent(Emitter& e, ir::Value length) {
   if (e.function()[length].is_extent) return length;
   e.check(e.emit(Op::ule, {length, e.i64(runtime::max_extent)}), "ValueError",
-          "negative dimensions are not allowed, nor those of 2**48 or more: got {0}", {length});
+          "negative dimensions are not allowed, and from 2**48 on the array is too big: got {0}", {length});
   return known_extent(e, length);
 }
 

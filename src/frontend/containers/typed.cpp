@@ -47,6 +47,10 @@ const LibraryPart typed([](Library& library) {
   });
   library.add("typed.Set.empty", "key_type",
               [](Emitter& e, Args args) { return allocate_table(e, declared(e, set_family, args)); });
+  library.add_attribute("list._dtype", [](Emitter& e, const Value& list) {
+    const Type type = current(e, list.type);
+    return is_typed(type) ? Value{types::dtype(type->items[0])} : Value{};
+  });
   library.add("typed.ListType", "itemty",
               [](Emitter& e, Args args) { return Value{types::dtype(declared(e, list_family, args))}; });
   library.add("typed.DictType", "keyty, valty",

@@ -3,6 +3,7 @@
 #include "frontend/conversion.h"
 #include "frontend/library.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/operations.h"
 #include "frontend/records/fixed_string.h"
 #include "support/text.h"
 
@@ -93,7 +94,10 @@ Value construct_scalar(Emitter& e, Args args) {
                                                                  : "__complex__",
                                   {}),
                       type);
-  if (!is_number(value.type)) return call_library(e, "numpy.asarray", {{value, args[0]}});
+  if (!is_number(value.type)) {
+    const Value array = call_library(e, "numpy.asarray", {{value, args[0]}});
+    return array.type->rank == 0 ? get_item(e, array, tuple_value(std::vector<Value>{})) : array;
+  }
   if (value.is(Kind::floating) && value.type->origin == Origin::python && !is_uint64(type))
     return fit_number(e, value, type);
   return convert_to_declared(e, value, type);

@@ -2,7 +2,9 @@
 
 #include "frontend/conversion.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/numbers/wrapping.h"
 
+#include <atomic>
 #include <bit>
 #include <cmath>
 
@@ -14,6 +16,11 @@ using ir::Rep;
 using enum BinaryOperator;
 
 bool is_python(const Value& value) { return value.type->origin == Origin::python; }
+
+std::atomic<bool> ints_wrap = false;
+
+/// The library's own arithmetic stays exact, as it sizes memory and decides what raises.
+bool wraps(const Emitter& e) { return ints_wrap && !e.inlining.empty() && !e.inlining.back()->is_library; }
 
 /// An operand in the 64-bit type of an integer operation.
 Value as_operand(Emitter& e, const Value& value, const Type& type) {
@@ -107,10 +114,22 @@ Value divide_integers(Emitter& e, BinaryOperator op, const Value& a, const Value
   return {a.type, {e.emit(is_signed ? Op::floor_div : Op::udiv, {a.leaf(), b.leaf()})}};
 }
 
+/// What would be checked for Python ints, as NumPy's `int64` does it. Absent for what cannot overflow.
+Value wrapping(Emitter& e, BinaryOperator op, const Value& left, const Value& right) {
+  const bool mixes_signs = left.type->is_signed != right.type->is_signed && (op == bit_or || op == bit_xor);
+  const bool can_overflow = op == add || op == subtract || op == multiply || op == left_shift || mixes_signs ||
+                            (op == power && e.known_integer(right).value_or(0) >= 0);
+  if (!can_overflow || !is_python(left) || !is_python(right) || (left.is(Kind::boolean) && right.is(Kind::boolean)))
+    return {};
+  const Type& word = types::int64();
+  return int_value(scalar_binary(e, op, cast_number(e, left, word), cast_number(e, right, word)).leaf());
+}
+
 Value integer_scalars(Emitter& e, BinaryOperator op, const Value& left, const Value& right) {
   const bool is_bitwise = op >= bit_and;
   if (op == matrix_multiply) return {};
   if (op == true_divide) return true_divide_integers(e, left, right);
+  if (Value result = wraps(e) ? wrapping(e, op, left, right) : Value{}) return result;
   if (op == left_shift || op == right_shift) return shift(e, op, left, right);
   if (is_bitwise && left.is(Kind::boolean) && right.is(Kind::boolean))
     return integer_binary(e, op, {unify(left.type, right.type), left.leaves}, right);
@@ -282,5 +301,7 @@ Value scalar_compare(Emitter& e, Comparison op, const Value& left, const Value& 
   const ir::Value ordered = e.both(imaginary_ordered, e.emit(Op::feq, {b.leaves[1], b.leaves[1]}));
   return result(e.select(e.emit(Op::feq, {a.leaves[0], b.leaves[0]}), second, e.both(first, ordered)));
 }
+
+void wrap_python_ints(bool wraps) { ints_wrap = wraps; }
 
 } // namespace jitney::frontend

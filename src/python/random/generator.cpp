@@ -1,5 +1,6 @@
 // `np.random.Generator` objects in compiled code.
 
+#include "frontend/random/bit_generator.h"
 #include "frontend/random/source.h"
 #include "python/boxer.h"
 #include "runtime/memory.h"
@@ -90,6 +91,32 @@ public:
 };
 
 const GeneratorBoxer boxer;
+
+/// It crosses inside a `Generator`, which adds no state of its own.
+class BitGeneratorBoxer final : public Boxer {
+public:
+  BitGeneratorBoxer() noexcept : Boxer(frontend::bit_generator_family()) {}
+
+  [[nodiscard]] Type type_of(nb::handle object, Role /*role*/) const override {
+    for (const PyTypeObject* base = Py_TYPE(object.ptr())->tp_base; base; base = base->tp_base)
+      if (std::string_view(base->tp_name) == "numpy.random.bit_generator.BitGenerator") return family.make();
+    return {};
+  }
+
+  void unbox(nb::handle object, const Type& type, uint64_t* slots, Role role) const override {
+    boxer.unbox(boxer.class_of(type)(object), type, slots, role);
+  }
+
+  [[nodiscard]] nb::object box(const Type& type, const uint64_t* slots) const override {
+    return boxer.box(type, slots).attr("bit_generator");
+  }
+
+  [[nodiscard]] nb::object class_of(const Type& /*type*/) const override {
+    return import_name("numpy.random.BitGenerator");
+  }
+};
+
+const BitGeneratorBoxer bit_generator_boxer;
 
 } // namespace
 } // namespace jitney::python
