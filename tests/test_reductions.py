@@ -183,3 +183,36 @@ def test_times_are_ordered_with_nat_last():
     spans = np.array([3, "NaT", -8, 3, "NaT", -1], "m8[s]")
     agree(order, (spans,), (spans + np.datetime64("2020-01-01"),))
     agree(lambda a: (np.median(a.reshape(2, 3), axis=0), np.nanmedian(a[None], axis=1)), (spans,))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "f2", "i8", "u1"])
+def test_histogram_places_items_on_and_beside_the_edges(dtype):
+    calls = []
+    for low, high, bins in [(0, 1, 10), (0.1, 100.7, 97), (0, 255, 255), (3, 200, 1), (100, 101, 7)]:
+        edges = np.linspace(low, high, bins + 1).astype(dtype)
+        beside = [np.nextafter(edges, 0), np.nextafter(edges, 999)] if edges.dtype.kind == "f" else []
+        calls.append((np.resize(np.concatenate([edges, *beside]), 5000), bins, (float(low), float(high))))
+
+    def by_searching(a, counts, edges):
+        inside = a[(a >= edges[0]) & (a <= edges[-1])]
+        want = np.bincount(np.searchsorted(edges[:-1], inside, "right") - 1, minlength=len(counts))
+        np.testing.assert_array_equal(counts, want)
+
+    both = jitney.njit(lambda a, bins, limits: (np.histogram(a, bins), np.histogram(a, bins, limits)))
+    for a, bins, limits in calls:
+        for counts, edges in both(a, bins, limits):
+            by_searching(a, counts, edges)
+    if dtype != "f2":
+        agree(both, *calls)
+
+
+def test_histogram_of_few_given_edges():
+    a = np.resize([0, 1, 1.5, 2, 3, np.nan, np.inf, -np.inf], 5001)
+    edges = [[0, 1, 2.0], [1, 1, 1.0], [-np.inf, 1, np.inf], [0, 1, np.nan], [1.0]]
+    agree(lambda a, edges: np.histogram(a, edges), *((a, np.array(each)) for each in edges))
+
+
+@pytest.mark.parametrize("dtype", ["?", "f4", "f8", "c16"])
+def test_any_finds_an_item_at_either_end_of_a_block(dtype):
+    places = [0, 127, 128, 255, 256, 511, 512, 2047, 2048, 4999, 5000]
+    agree(lambda a: (a.any(), (a == 0).all()), *(((np.arange(5000) == k).astype(dtype),) for k in places))

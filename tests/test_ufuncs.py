@@ -47,6 +47,17 @@ def test_float_remainders_are_exact(dtype):
     bits = f"u{limits.bits // 8}"
     agree(lambda a, b: np.nan_to_num(np.fmod(a, b), nan=7).view(bits), *calls, (edges[:, None], edges))
     agree(lambda a, b: np.divmod(a, b), *calls, (edges[:, None], edges))
+    agree(lambda a, b: np.where(np.isnan(a // b), 7, a // b).view(bits), *calls, (edges[:, None], edges))
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u8", "i4", "i1", "u2"])
+def test_common_divisors_of_any_size(dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    a, b, factor = rng.integers(limits.min, limits.max, (3, 2000), dtype) >> rng.integers(
+        0, limits.bits, (3, 2000), dtype
+    )
+    edges = np.array([0, 1, 2, limits.min, limits.max, limits.max // 2 + 1], dtype)
+    agree(lambda a, b: (np.gcd(a, b), np.lcm(a, b)), (a, b), (a * factor, b * factor), (edges[:, None], edges))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Splitting, turning, growing and shrinking arrays."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,16 @@ import numpy as np
 from jitney.core import types
 from jitney.core.overloads import implements, overload_attribute
 from jitney.lib._tuples import replaced, tabulate
+
+
+def _inserts_at_mask() -> bool:
+    """Older versions of NumPy take the booleans for the indexes 0 and 1."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return len(np.insert([0], np.array([False]), 1)) == 1
+
+
+INSERTS_AT_MASK = _inserts_at_mask()
 
 
 def _part(a: Any, axis: int, start: Any, stop: Any) -> Any:
@@ -114,25 +125,45 @@ if "row_stack" in vars(np):
         return np.vstack(tup, dtype=dtype)
 
 
+def _as_indexes(obj: Any) -> Any:
+    """An empty list holds integers too."""
+    given = np.asarray(obj)
+    if given.dtype.kind in "biu":
+        return given
+    if isinstance(obj, np.ndarray) or given.size > 0:
+        raise IndexError("arrays used as indices must be of integer (or boolean) type")
+    return given.astype(np.intp)
+
+
 @implements(np.delete)
 def _delete(arr: Any, obj: Any, axis: Any = None) -> Any:
     a, along = _along(arr, axis)
     length = a.shape[along]
-    if not isinstance(obj, slice) and np.ndim(obj) == 0:
-        if not -length <= obj < length:
+    if isinstance(obj, slice):
+        kept = np.ones(length, np.bool_)
+        kept[obj] = False
+    elif (given := _as_indexes(obj)).dtype.kind == "b":
+        if given.ndim != 1 or len(given) != length:
+            raise ValueError("a mask of what to delete must be 1-d, and as long as the axis")
+        kept = ~given
+    elif given.ndim == 0:
+        if not -length <= given.item() < length:
             raise IndexError("the index to delete is out of bounds")
-        at = int(obj) % length
+        at = int(given.item()) % length
         return np.concatenate((_part(a, along, None, at), _part(a, along, at + 1, None)), along)
-    kept = np.ones(length, np.bool_)
-    kept[obj if isinstance(obj, slice) else (obj,)] = False
+    else:
+        kept = np.ones(length, np.bool_)
+        kept[given] = False
     return a[kept] if a.ndim == 1 else np.compress(kept, a, along)
 
 
-def _insert_block(a: Any, index: int, block: Any, axis: int) -> Any:
+def _insert_block(a: Any, index: Any, block: Any, axis: int) -> Any:
     if not -a.shape[axis] <= index <= a.shape[axis]:
         raise IndexError("the index to insert at is out of bounds")
+    if np.asarray(index).dtype.kind == "f":
+        raise TypeError("the index to insert at must be an integer")
     stretched = np.broadcast_to(block, replaced(a.shape, axis, block.shape[axis]))
-    return np.concatenate((_part(a, axis, None, index), stretched, _part(a, axis, index, None)), axis)
+    return np.concatenate((_part(a, axis, None, int(index)), stretched, _part(a, axis, int(index), None)), axis)
 
 
 @implements(np.insert)
@@ -140,16 +171,21 @@ def _insert(arr: Any, obj: Any, values: Any, axis: Any = None) -> Any:
     a, along = _along(arr, axis)
     length = a.shape[along]
     block = np.array(values, a.dtype, ndmin=a.ndim)
-    if not isinstance(obj, slice) and np.ndim(obj) == 0:
-        return _insert_block(a, int(obj), np.moveaxis(block, 0, along), along)
     given = np.arange(length)[obj] if isinstance(obj, slice) else np.asarray(obj)
-    indexes = np.flatnonzero(given) if given.dtype == np.bool_ else given.astype(np.intp)
+    is_mask = given.dtype.kind == "b" and INSERTS_AT_MASK
+    if given.ndim > 1 or (is_mask and given.ndim == 0):
+        raise ValueError("the indexes to insert at must be 1-d, or one integer")
+    if given.ndim == 0:
+        return _insert_block(a, given[()], np.moveaxis(block, 0, along), along)
+    indexes = np.flatnonzero(given) if is_mask else given
     if len(indexes) == 1:
         return _insert_block(a, indexes[0], block, along)
+    if indexes.dtype.kind == "f":
+        indexes = _as_indexes(obj)
     if np.any((indexes < -length) | (indexes > length)):
         raise IndexError("the index to insert at is out of bounds")
     # Each new item goes after the old items before its index, and after the new ones that come before it.
-    places = np.where(indexes < 0, indexes + length, indexes)
+    places = indexes.astype(np.intp) + np.where(indexes < 0, length, 0)
     result: Any = np.empty(replaced(a.shape, along, length + len(places)), a.dtype)
     start = 0
     for earlier, k in enumerate(np.argsort(places, kind="stable")):

@@ -130,7 +130,7 @@ def _linspace(
     intervals = num - 1 if endpoint else num
     span = np.subtract(last, first)
     step = np.divide(span, max(intervals, 1))
-    counts = np.arange(num).reshape((-1,) + (1,) * np.ndim(span))
+    counts = np.arange(num, dtype=np.float64).reshape((-1,) + (1,) * np.ndim(span))
     # Where the step underflows to 0, the counts are divided instead of the span.
     has_underflowed = (step == 0) & (intervals > 0)
     divisor = np.where(has_underflowed, intervals, 1).astype(inexact)

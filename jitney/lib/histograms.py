@@ -10,6 +10,8 @@ from jitney.lib.statistics import inexact_type
 
 #: Up to this many, a vectorised pass for each bin beats a search for each item.
 FEW_EDGES = 16
+#: Passes that follow each other share so many items, which stay in the first cache.
+STRETCH = 2048
 
 
 @implements(np.bincount)
@@ -73,27 +75,61 @@ def _histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any
     return edges
 
 
-def _tally_evenly(items: Any, edges: Any, amounts: Any, counts: Any) -> None:
-    low, high, last = edges[0], edges[-1], len(counts) - 1
-    scale = len(counts) / (np.float64(high) - np.float64(low))
-    for k in range(len(items)):
-        item = edges.dtype.type(items[k])
-        if low <= item <= high:
-            estimate: Any = np.intp((np.float64(item) - low) * scale)
-            place = np.uintp(min(max(estimate, 0), last))
-            # The estimate is rounded otherwise than the edges are.
-            if (item < edges[place]) | (item >= edges[place + 1]):
-                place = np.uintp(np.searchsorted(edges[:-1], item, "right") - 1)
-            counts[place] += 1 if amounts is None else amounts[k]
+def _tally_evenly(items: Any, edges: Any, amounts: Any, counts: Any, has_range: bool) -> None:
+    """Without a range, the edges span the items and were computed in their own dtype."""
+    precision = np.dtype(np.float64) if has_range else edges.dtype
+    low, high, count = edges[0], edges[-1], len(counts)
+    step = np.divide(precision.type(high) - precision.type(low), precision.type(count))
+    scale = count / (np.float64(high) - np.float64(low))
+
+    def edge(place: Any) -> Any:
+        return edges.dtype.type(precision.type(place) * step + low)
+
+    # A vector loop can compute edges much faster than it can look them up.
+    is_computable = np.isfinite(scale) and count < np.iinfo(np.int32).max
+    for k in range(count):
+        is_computable &= edge(k) == edges[k]
+    if not is_computable:
+        _tally(items.astype(edges.dtype), edges, amounts, counts)
+        return
+    # The last one takes the items that are out of range.
+    totals = np.zeros(count + 1, counts.dtype)
+    places = np.empty(min(len(items), STRETCH), np.int32)
+    for start in range(0, len(items), STRETCH):
+        stretch = items[start : start + STRETCH]
+        for k in range(len(stretch)):
+            item = edges.dtype.type(stretch[k])
+            # The estimate is rounded otherwise than the edges are, so the nearest one decides.
+            nearest = np.rint((np.float64(item) - low) * scale)
+            place = nearest - 1 if item < edge(nearest) else nearest
+            place = place if place < count - 1 else count - 1.0
+            places[k] = np.float64(place if not has_range or (item >= low) & (item <= high) else count)
+        for k in range(len(stretch)):
+            totals[np.uint32(places[k])] += 1 if amounts is None else amounts[start + k]
+    counts[:] = totals[:-1]
+
+
+def _count_before(items: Any, edge: Any, is_last: bool) -> Any:
+    """In the order of sorting, where NaN is last."""
+    if edge != edge:
+        return np.count_nonzero((items == items) | is_last)
+    return np.count_nonzero(items <= edge) if is_last else np.count_nonzero(items < edge)
+
+
+def _tally_by_passes(items: Any, edges: Any, counts: Any) -> None:
+    for start in range(0, len(items), STRETCH):
+        stretch = items[start : start + STRETCH].astype(np.result_type(items.dtype, edges.dtype), copy=False)
+        earlier = np.intp(0)
+        for k in range(len(edges)):
+            before = _count_before(stretch, edges[k], k == len(counts))
+            if k > 0:
+                counts[k - 1] += before - earlier
+            earlier = before
 
 
 def _tally(items: Any, edges: Any, amounts: Any, counts: Any) -> None:
     if amounts is None and len(edges) <= FEW_EDGES:
-        for k in range(len(counts)):
-            is_last = k + 1 == len(counts)
-            counts[k] = np.count_nonzero(
-                (items >= edges[k]) & ((items < edges[k + 1]) | is_last & (items == edges[-1]))
-            )
+        _tally_by_passes(items, edges, counts)
         return
     places = np.searchsorted(edges[:-1], items, "right")
     for k in range(len(items)):
@@ -110,7 +146,7 @@ def _histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, w
     edges = np.histogram_bin_edges(items, bins, range)
     counts = np.zeros(max(len(edges) - 1, 0), np.intp if amounts is None else np.result_type(amounts.dtype, np.int64))
     if np.isscalar(bins):
-        _tally_evenly(items.ravel(), edges, amounts, counts)
+        _tally_evenly(items.ravel(), edges, amounts, counts, range is not None)
     else:
         _tally(items.ravel(), edges, amounts, counts)
     totals = counts if amounts is None else counts.astype(amounts.dtype)

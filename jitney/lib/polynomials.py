@@ -190,12 +190,12 @@ def _series_value(x: Any, c: Any, tensor: bool = True) -> Any:
 def _degree_first(c: Any, order: int, axis: int) -> Any:
     if operator.index(order) < 0:
         raise ValueError("The order must be non-negative")
-    return np.moveaxis(as_inexact(np.atleast_1d(c)), axis, 0).copy()
+    return np.moveaxis(as_inexact(np.atleast_1d(c)), axis, 0)
 
 
 @implements(polynomial.polyder)
 def _polyder(c: Any, m: int = 1, scl: Any = 1, axis: int = 0) -> Any:
-    c = _degree_first(c, m, axis)
+    c = _degree_first(c, m, axis).copy()
     if m > 0 and m >= len(c):
         return np.moveaxis(c[:1] * 0, 0, axis)
     for _ in range(m):
@@ -206,24 +206,33 @@ def _polyder(c: Any, m: int = 1, scl: Any = 1, axis: int = 0) -> Any:
     return np.moveaxis(c, 0, axis)
 
 
+def _integrated(c: Any, lbnd: Any, scl: Any) -> Any:
+    """A new array."""
+    lowest = c[:1].copy()
+    lowest *= scl
+    if len(c) == 1 and not np.any(lowest):
+        return lowest
+    integral = np.empty((len(c) + 1, *c.shape[1:]), c.dtype)
+    integral[0] = lowest[0] * 0
+    divisors = np.arange(1, len(c) + 1, dtype=c.real.dtype).reshape((-1,) + (1,) * (c.ndim - 1))
+    integral[1:] = (c * scl).astype(c.dtype) / divisors
+    # At 0 the value is the first coefficient, unless another one makes it NaN.
+    if lbnd != 0 or not np.all(np.isfinite(integral)):
+        integral[:1] -= _evaluate(integral[::-1], lbnd)
+    else:
+        integral[:1] = 0
+    return integral
+
+
 @implements(polynomial.polyint)
 def _polyint(c: Any, m: int = 1, k: Any = (), lbnd: Any = 0, scl: Any = 1, axis: int = 0) -> Any:
-    c, constants = _degree_first(c, m, axis), np.atleast_1d(k)
+    given, constants = _degree_first(c, m, axis), np.atleast_1d(k)
     if len(constants) > m:
         raise ValueError("Too many integration constants")
+    c = _integrated(given, lbnd, scl) if m > 0 else given.copy()
     for step in range(m):
-        c *= scl
-        if len(c) != 1 or np.any(c[0] != 0):
-            integral = np.empty((len(c) + 1, *c.shape[1:]), c.dtype)
-            integral[0] = c[0] * 0
-            for power in range(len(c)):
-                integral[power + 1] = np.divide(c[power], power + 1)
-            # At 0 the value is the first coefficient, unless another one makes it NaN.
-            if lbnd != 0 or not np.all(np.isfinite(integral)):
-                integral[:1] -= _evaluate(integral[::-1], lbnd)
-            else:
-                integral[:1] = 0
-            c = integral
+        if step > 0:
+            c = _integrated(c, lbnd, scl)
         if step < len(constants):
             c[:1] += constants[step]
     return np.moveaxis(c, 0, axis)

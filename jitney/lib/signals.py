@@ -80,28 +80,20 @@ def _convolve(a: Any, v: Any, mode: str = "full") -> Any:
 
 @implements(np.interp)
 def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> Any:
-    """Reduces periodic and complex data to the plain case, which is precompiled."""
+    """Reduces periodic data to the plain case, which is precompiled."""
     values = np.asarray(fp)
-    if period is not None:
-        if period == 0:
-            raise ValueError("period must be a non-zero value")
-        if len(xp) != len(values):
-            raise ValueError("fp and xp are not of the same length")
-        turn = abs(period)
-        knots = np.asarray(xp, np.float64) % turn
-        order = np.argsort(knots)
-        order = np.concatenate((order[-1:], order, order[:1]))
-        knots = knots[order]
-        knots[:1] -= turn
-        knots[-1:] += turn
-        return np.interp(np.asarray(x, np.float64) % turn, knots, values[order])
-    real = np.interp(x, xp, values.real, None if left is None else left.real, None if right is None else right.real)
-    imag = np.interp(x, xp, values.imag, None if left is None else left.imag, None if right is None else right.imag)
-    if len(values) > 1:
-        imag = np.where(np.isnan(x), 0.0, imag)[()]
-    result = np.empty(np.shape(real), np.complex128)
-    result.real[...], result.imag[...] = real, imag
-    return result if result.ndim else result[()]
+    if period == 0:
+        raise ValueError("period must be a non-zero value")
+    if len(xp) != len(values):
+        raise ValueError("fp and xp are not of the same length")
+    turn = abs(period)
+    knots = np.asarray(xp, np.float64) % turn
+    order = np.argsort(knots)
+    order = np.concatenate((order[-1:], order, order[:1]))
+    knots = knots[order]
+    knots[:1] -= turn
+    knots[-1:] += turn
+    return np.interp(np.asarray(x, np.float64) % turn, knots, values[order])
 
 
 def _window_places(length: int) -> Any:

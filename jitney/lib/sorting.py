@@ -25,13 +25,12 @@ def in_order_of(items: Any, sorter: Any) -> Any:
     return items[order]
 
 
-def _search_string(a: Any, v: Any, side: str) -> Any:
-    if side not in ("left", "right"):
-        raise ValueError("search side must be 'left' or 'right'")
+def _search_string(a: Any, v: Any, is_left: bool) -> Any:
+    """Compares 0-d views, which spares making a string of each item."""
     low, high = 0, len(a)
     while low < high:
         middle = (low + high) // 2
-        if a[middle] < v if side == "left" else a[middle] <= v:
+        if a[middle, ...] < v if is_left else a[middle, ...] <= v:
             low = middle + 1
         else:
             high = middle
@@ -44,12 +43,15 @@ def _search_strings(a: Any, v: Any, side: str = "left", sorter: Any = None) -> A
     given, sought = np.asarray(a), v if isinstance(v, (str, bytes)) else np.asarray(v)
     if given.dtype.kind not in "SU":
         raise TypeError("searchsorted() cannot compare these types")
+    if side not in ("left", "right"):
+        raise ValueError("search side must be 'left' or 'right'")
+    is_left = side == "left"
     ordered = given if sorter is None else in_order_of(given, sorter)
     if isinstance(sought, (str, bytes)):
-        return _search_string(ordered, sought, side)
+        return _search_string(ordered, sought, is_left)
     places = np.empty(sought.shape, np.intp)
     for index in np.ndindex(sought.shape):
-        places[index] = _search_string(ordered, sought[index], side)
+        places[index] = _search_string(ordered, sought[(*index, ...)], is_left)
     return places
 
 

@@ -3,6 +3,7 @@
 #include "runtime/natives.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -75,28 +76,46 @@ int64_t knot_before(const double* knots, int64_t count, double x, int64_t guess)
   return place;
 }
 
-double value_at(double x, const double* knots, const double* values) {
-  const double slope = (values[1] - values[0]) / (knots[1] - knots[0]);
-  double value = (slope * (x - knots[0])) + values[0];
-  // An infinity at one end may leave a result that can be reached from the other.
-  if (std::isnan(value)) value = (slope * (x - knots[1])) + values[1];
-  return std::isnan(value) && values[0] == values[1] ? values[0] : value;
+/// One double for a real number, and two for a complex one.
+template <size_t Parts>
+using Number = std::array<double, Parts>;
+
+template <size_t Parts>
+Number<Parts> value_at(double x, const double* knots, const Number<Parts>* values) {
+  const double width = knots[1] - knots[0];
+  Number<Parts> result{};
+  for (size_t k = 0; k < Parts; ++k) {
+    const double start = values[0][k];
+    const double end = values[1][k];
+    // Both round as NumPy does.
+    const double slope = Parts == 1 ? (end - start) / width : (end - start) * (1 / width);
+    double value = (slope * (x - knots[0])) + start;
+    // An infinity at one end may leave a result that can be reached from the other.
+    if (std::isnan(value)) value = (slope * (x - knots[1])) + end;
+    result[k] = std::isnan(value) && start == end ? start : value;
+  }
+  return result;
 }
 
-/// `np.interp`, in place. There is at least one knot.
-void interpolate(double* points, int64_t size, const double* knots, const double* values, int64_t count, double left,
-                 double right) {
+/// `np.interp`, in place. There is at least one knot. `beyond` has the values for the left and for the right.
+template <size_t Parts>
+void interpolate(Number<Parts>* points, int64_t size, const double* knots, const Number<Parts>* values, int64_t count,
+                 const Number<Parts>* beyond) {
   int64_t place = 0;
-  for (double& x : std::span(points, size)) {
+  for (Number<Parts>& point : std::span(points, size)) {
+    const double x = point[0];
     if (x < knots[0] || x > knots[count - 1]) {
-      x = x > knots[count - 1] ? right : left;
+      point = beyond[x > knots[count - 1] ? 1 : 0];
     } else if (count == 1 || !std::isnan(x)) {
       place = knot_before(knots, count, x, place);
-      x = place == count - 1 || knots[place] == x ? values[place] : value_at(x, knots + place, values + place);
+      point = place == count - 1 || knots[place] == x ? values[place] : value_at(x, knots + place, values + place);
     }
   }
 }
-JITNEY_NATIVE(interpolate);
+constexpr auto& interpolate_reals = interpolate<1>;
+constexpr auto& interpolate_complex = interpolate<2>;
+JITNEY_NATIVE(interpolate_reals);
+JITNEY_NATIVE(interpolate_complex);
 
 } // namespace
 } // namespace jitney::runtime

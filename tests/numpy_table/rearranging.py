@@ -20,6 +20,9 @@ ROWS = [
         "np.insert(a, [s, 0, s, -1], [1, 2, 3, 4], axis=-1)",
         "np.insert(a, slice(None, s), 1, k)",
         **A,
+        note="Every index is checked: one below `-len` raises `IndexError`, also where NumPy lets it wrap twice. "
+        "Indexes of any integer dtype and lists of booleans are taken. The result of this and of `np.delete` is in C "
+        "order.",
     ),
     row("np.delete", "np.delete(a, s)", "np.delete(a, [0, s], k)", "np.delete(a, slice(s, None, 2), 0)", **A),
     row(

@@ -83,6 +83,7 @@ ROWS = [
         "np.sort np.argsort np.unique np.searchsorted",
         "np.sort(words, axis=0), np.argsort(words, kind='stable'), np.unique(words)",
         "words.ravel()[np.argsort(words.ravel())]",
+        "words[words > words.flat[0]], words == words[::-1]",
         "np.searchsorted(np.sort(words.ravel()), words), np.sort(words.ravel()).searchsorted(words.flat[0], 'right')",
         words=array(["U3", "S3", "U2"], "n | m n", values=(0, 120)),
         shortest=1,

@@ -13,6 +13,7 @@
 #include "frontend/calls.h"
 #include "frontend/conversion.h"
 #include "frontend/operations.h"
+#include "frontend/records/fixed_string.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -179,16 +180,14 @@ private:
   std::vector<Step> steps_;
 };
 
-Value get(Emitter& e, Args args) {
-  const std::optional<ParsedIndex> index = parse(e, Array(args[0]), index_parts(args[1]));
-  if (!index) return {};
-  const Reader items(e, index->view.value());
-  if (index->is_whole_mask()) {
+Value gather(Emitter& e, const ParsedIndex& index) {
+  const Reader items(e, index.view.value());
+  if (index.is_whole_mask()) {
     items.expect_rereading(e);
-    return compress(e, Reader(e, index->pickers[0].array), items.dtype,
+    return compress(e, Reader(e, index.pickers[0].array), items.dtype,
                     [&](Indexes indexes) { return items(e, indexes); });
   }
-  const Addresses addresses(e, *index);
+  const Addresses addresses(e, index);
   std::vector<Reader> inputs = addresses.inputs;
   inputs.push_back(items);
   return map(e, items.dtype, addresses.shape, inputs,
@@ -196,6 +195,15 @@ Value get(Emitter& e, Args args) {
                return addresses.block(e, indexes).load(e, indexes.subspan(addresses.outer_rank()));
              },
              {.cost = 3 * cheap, .is_pointwise = false});
+}
+
+Value get(Emitter& e, Args args) {
+  std::optional<ParsedIndex> index = parse(e, Array(args[0]), index_parts(args[1]));
+  if (!index) return {};
+  return move_items(e, index->view.value(), [&](const Value& view) {
+    index->view = Array(view);
+    return gather(e, *index);
+  });
 }
 
 /// The store is conditional, rather than a select, as other threads may be writing the items that the mask leaves out.
@@ -299,17 +307,13 @@ ir::Value wrapped_position(Emitter& e, const Value& index, ir::Value extent) {
 void check_positions(Emitter& e, const Reader& positions, ir::Value extent, const std::string& axis, ir::Value unless) {
   if (!e.options().check_bounds) return;
   positions.expect_rereading(e);
-  Variable lowest(e, int_value(e.i64(0)));
-  Variable highest(e, int_value(e.i64(-1)));
-  for_each_index(e, positions.shape, positions.layout, [&](Indexes indexes) {
-    const ir::Value position = as_index(e, positions(e, indexes));
-    lowest.set(e.min(lowest.leaf(), position));
-    highest.set(e.max(highest.leaf(), position));
+  e.when(e.negate(unless), [&] {
+    for_each_index(e, positions.shape, positions.layout, [&](Indexes indexes) {
+      const ir::Value position = as_index(e, positions(e, indexes));
+      e.check(e.emit(Op::ult, {e.add(position, extent), e.add(extent, extent)}), "IndexError",
+              cat("index {0} is out of bounds for ", axis, " with size {1}"), {position, extent});
+    });
   });
-  const ir::Value is_below_end = e.less(highest.leaf(), extent);
-  e.check(e.either(unless, e.both(is_below_end, e.at_most(e.sub(e.i64(0), extent), lowest.leaf()))), "IndexError",
-          cat("index {0} is out of bounds for ", axis, " with size {1}"),
-          {e.select(is_below_end, lowest.leaf(), highest.leaf()), extent});
 }
 
 Value compress(Emitter& e, const Reader& mask, const Type& dtype, FunctionRef<Value(Indexes)> item) {

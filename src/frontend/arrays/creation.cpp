@@ -13,6 +13,8 @@
 #include "frontend/numbers/arithmetic.h"
 #include "support/text.h"
 
+#include <bit>
+
 namespace jitney::frontend {
 namespace {
 
@@ -36,6 +38,15 @@ Value make_like(Emitter& e, const Value& prototype, Args args, Content content) 
   const Array like(to_array(e, prototype));
   return make(e, as_dtype(e, args[0], like.dtype), args[2].is_given() ? as_shape(e, args[2]) : like.shape,
               as_layout(e, args[1], like.layout, like.layout), content);
+}
+
+/// Before AVX-512, no vector instruction converts 64-bit integers. An index fits the fraction of a double that is
+/// 2**52.
+Value index_as(Emitter& e, ir::Value index, const Type& dtype) {
+  if (is_integral(dtype)) return cast_number(e, {types::int64(), {index}}, dtype);
+  constexpr double bias = 0x1p52;
+  const ir::Value biased = e.convert(Op::bitcast, e.either(index, e.i64(std::bit_cast<int64_t>(bias))), ir::Rep::f64);
+  return cast_number(e, {types::float64(), {e.emit(Op::fsub, {biased, e.real_like(biased, bias)})}}, dtype);
 }
 
 Value arange(Emitter& e, Args args) {
@@ -69,9 +80,8 @@ Value arange(Emitter& e, Args args) {
   const Value delta = item_binary(e, BinaryOperator::subtract, second, first);
   if (!delta) return {};
   return map(e, dtype, {as_extent(e, length)}, {}, [=](Emitter& e, Indexes indexes) {
-    return item_binary(
-        e, BinaryOperator::add, first,
-        item_binary(e, BinaryOperator::multiply, cast_number(e, {types::int64(), {indexes[0]}}, dtype), delta));
+    return item_binary(e, BinaryOperator::add, first,
+                       item_binary(e, BinaryOperator::multiply, index_as(e, indexes[0], dtype), delta));
   });
 }
 

@@ -63,8 +63,10 @@ Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, c
   if (first.size() > max_rank) e.refuse(cat("an array may have at most ", max_rank, " dimensions"));
   const Shape across = without_entry(e, first, axis);
   Variable end(e, int_value(e.i64(0)));
+  Layout layout = Layout::fortran;
   blocks.for_each_block(e, [&](const Value& block) {
     const Shape shape = shape_of(Array(block).shape);
+    if (block.type->layout != Layout::fortran || block.type->rank != shape.size()) layout = Layout::c;
     if (shape.size() != first.size()) e.refuse("all the input arrays must have same number of dimensions");
     for (size_t k = 0; ir::Value extent : without_entry(e, shape, axis)) {
       e.check(e.eq(extent, across[k]), "ValueError",
@@ -75,7 +77,7 @@ Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, c
     end.set(checked(e, ir::Op::add_checked, {end.leaf(), entry_at(e, shape, axis)}));
   });
   const Array result =
-      allocate_array(e, as_dtype(e, dtype, blocks.dtype), with_entry(e, first, axis, as_extent(e, end.leaf())));
+      allocate_array(e, as_dtype(e, dtype, blocks.dtype), with_entry(e, first, axis, as_extent(e, end.leaf())), layout);
   if (is_number(result.dtype) && is_number(blocks.dtype) && result.dtype->kind < blocks.dtype->kind)
     e.refuse(cat("cannot cast ", describe(blocks.dtype), " to ", describe(result.dtype), " by the rule 'same_kind'"));
   end.set(e.i64(0));

@@ -38,10 +38,9 @@ struct Division {
 };
 
 /// Python's divmod. The quotient comes from the exact remainder, so it can differ from floor(a / b).
-Division divide_floats(Emitter& e, ir::Value a, ir::Value b) {
+Division divide_floats(Emitter& e, ir::Value a, ir::Value b, ir::Value rest) {
   const ir::Value zero = e.real_like(a, 0);
   const ir::Value one = e.real_like(a, 1);
-  const ir::Value rest = float_remainder(e, a, b);
   const ir::Value has_rest = e.emit(Op::fne, {rest, zero});
   const ir::Value wrong_sign = e.both(has_rest, e.ne(e.emit(Op::flt, {b, zero}), e.emit(Op::flt, {rest, zero})));
   const ir::Value ratio = e.emit(Op::fdiv, {a, b});
@@ -53,6 +52,28 @@ Division divide_floats(Emitter& e, ir::Value a, ir::Value b) {
   const ir::Value quotient = e.select(e.emit(Op::fne, {whole, zero}), nearest, e.emit(Op::copysign, {zero, ratio}));
   return {e.select(e.emit(Op::feq, {b, zero}), ratio, quotient),
           e.select(wrong_sign, e.emit(Op::fadd, {rest, b}), e.select(has_rest, rest, e.emit(Op::copysign, {zero, b})))};
+}
+
+/// Up to a size, Python's quotient is the floor of the exact one. That is the floor of the rounded one, or one less,
+/// and the sign of a fused multiplication tells which.
+Value floor_quotient(Emitter& e, ir::Value a, ir::Value b) {
+  const Type& type = types::floating(bit_width(e.rep(a)));
+  auto by_remainder = [&] { return Value{type, {divide_floats(e, a, b, e.math("fmod", {a, b})).quotient}}; };
+  if (e.function().is_constant(a) && e.function().is_constant(b)) return by_remainder();
+  const ir::Value zero = e.real_like(a, 0);
+  const ir::Value whole = e.emit(Op::floor, {e.emit(Op::fdiv, {a, b})});
+  // One comparison finds both a large quotient and an infinite divisor.
+  const bool is_single = type->bits == 32;
+  const ir::Value size = e.emit(
+      Op::fma, {e.emit(Op::fabs, {b}), e.real_like(a, is_single ? 0x1p-80 : 0x1p-500), e.emit(Op::fabs, {whole})});
+  const ir::Value is_extreme = e.emit(Op::fle, {e.real_like(a, is_single ? 0x1p21 : 0x1p50), size});
+  auto directly = [&] {
+    const ir::Value rest = e.emit(Op::fma, {e.emit(Op::fneg, {whole}), b, a});
+    const ir::Value along_divisor = e.emit(Op::fmul, {rest, e.emit(Op::copysign, {e.real_like(a, 1), b})});
+    const ir::Value is_high = e.emit(Op::flt, {along_divisor, zero});
+    return Value{type, {e.select(is_high, e.emit(Op::fsub, {whole, e.real_like(a, 1)}), whole)}};
+  };
+  return e.choose(e.negate(is_extreme), directly, by_remainder, ir::likely);
 }
 
 /// Carries each product's rounding error along, so the result is as accurate as pow's at a fraction of the cost.
@@ -176,8 +197,8 @@ Value float_binary(Emitter& e, BinaryOperator op, const Value& left, const Value
   case subtract: return result(e.real(Op::fsub, {a, b}));
   case multiply: return result(e.real(Op::fmul, {a, b}));
   case true_divide: return result(e.real(Op::fdiv, {a, b}));
-  case floor_divide: return result(divide_floats(e, a, b).quotient);
-  case remainder: return result(divide_floats(e, a, b).remainder);
+  case floor_divide: return result(floor_quotient(e, a, b).leaf());
+  case remainder: return result(divide_floats(e, a, b, float_remainder(e, a, b)).remainder);
   case power: return result(float_power(e, a, b));
   default: return {};
   }

@@ -3,8 +3,11 @@
 #include "frontend/arrays/expression.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
+#include "frontend/records/record.h"
 #include "frontend/strings/natives.h"
 #include "support/text.h"
+
+#include <array>
 
 namespace jitney::frontend {
 namespace {
@@ -43,15 +46,47 @@ public:
 
 const FixedStringFamily family;
 
+/// An array of strings in memory, seen as one of records: loading these gives only an owner and an address. Any other
+/// value stays as it is.
+Value in_place(Emitter& e, const Value& value) {
+  if (!value.is(Kind::array)) return value;
+  Array array(value);
+  if (!is_fixed_string(array.dtype) || e.expressions.contains(array.data.id)) return value;
+  array.dtype = record_type({}, std::array{Field{.dtype = array.dtype}}, item_size(array.dtype));
+  return array.value();
+}
+
+/// Each item is a string, or the record that `in_place` gives for one.
+Value compare_item(Emitter& e, Comparison op, const Value& left, const Value& right) {
+  if (!is_record(left.type) && !is_record(right.type)) return compare(e, op, left, right);
+  const bool is_swapped = !is_record(left.type);
+  const Value& item = is_swapped ? right : left;
+  const Value& other = is_swapped ? left : right;
+  const Type dtype = fields_of(item.type)[0].dtype;
+  std::vector arguments{item.leaves[1], e.i64(dtype->parameter), e.i64(character_width(dtype))};
+  std::vector owners{item.leaves[0]};
+  if (is_record(other.type)) {
+    arguments.insert(arguments.end(), {other.leaves[1], e.i64(fields_of(other.type)[0].dtype->parameter)});
+    owners.push_back(other.leaves[0]);
+  } else {
+    arguments.push_back(string_reference(e, other));
+  }
+  const Value difference =
+      int_value(e.call_native(is_record(other.type) ? "compare_fixed_strings" : "compare_fixed_to_string", ir::Rep::i64,
+                              std::move(arguments), ir::reads, owners));
+  const Value zero = int_value(e.i64(0));
+  return compare(e, op, is_swapped ? zero : difference, is_swapped ? difference : zero);
+}
+
 Value compare_items(Emitter& e, Comparison op, Args args) {
   const Type& dtype = args[0].type->items[0];
   if (!is_fixed_string(dtype)) return {};
   const Type& other = args[1].is(Kind::array) ? args[1].type->items[0] : args[1].type;
   if (!can_hold_string(dtype, other) && !family.unify(dtype, other)) return {};
   return elementwise(
-      e, types::boolean(Origin::numpy), args,
+      e, types::boolean(Origin::numpy), std::array{in_place(e, args[0]), in_place(e, args[1])},
       [op](Emitter& e, Args items) {
-        return Value{types::boolean(Origin::numpy), compare(e, op, items[0], items[1]).leaves};
+        return Value{types::boolean(Origin::numpy), compare_item(e, op, items[0], items[1]).leaves};
       },
       dear);
 }
@@ -72,6 +107,15 @@ Type fixed_string_type(char kind, int64_t length) { return family.make({.text = 
 
 bool can_hold_string(const Type& dtype, const Type& type) {
   return is_fixed_string(dtype) && (dtype->text == "U" ? is_string(type) : type == bytes_type());
+}
+
+Value move_items(Emitter& e, const Value& array, FunctionRef<Value(const Value&)> operation) {
+  const Value source = in_place(e, array);
+  Value moved = operation(source);
+  if (source.type == array.type) return moved;
+  Array result = e.expressions.contains(Array(moved).data.id) ? copy_array(e, moved, Layout::c) : Array(moved);
+  result.dtype = array.type->items[0];
+  return result.value();
 }
 
 Value cut_to_fit(Emitter& e, const Value& string, const Type& dtype) {

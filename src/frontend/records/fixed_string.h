@@ -18,4 +18,8 @@ bool can_hold_string(const Type& dtype, const Type& type);
 /// The string as an item of the dtype would give it back.
 Value cut_to_fit(Emitter& e, const Value& string, const Type& dtype);
 
+/// Runs an operation that only moves the array's items into a new array. If they are strings, it sees them as plain
+/// bytes, so that no str is made for each.
+Value move_items(Emitter& e, const Value& array, FunctionRef<Value(const Value& array)> operation);
+
 } // namespace jitney::frontend

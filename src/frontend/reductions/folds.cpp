@@ -169,8 +169,9 @@ Fold extreme_fold(Emitter& e, Extreme extreme, const Type& dtype, const Value& i
     Fold keeping_nan = fold;
     keeping_nan.step = [=](Emitter& e, const Accumulators& state, const Item& item) {
       const Value value = included(e, item, dtype, neutral);
-      return Accumulators{
-          select_value(e, e.either(beats(e, extreme, value, state[0]), is_nan(e, value)), value, state[0])};
+      // As one choice between the old value and the new, it would become a masked store, which is slow on AMD's cores.
+      const Value best = select_value(e, beats(e, extreme, value, state[0]), value, state[0]);
+      return Accumulators{select_value(e, is_nan(e, value), value, best)};
     };
     fold.in_memory = std::make_shared<const Fold>(std::move(keeping_nan));
   }

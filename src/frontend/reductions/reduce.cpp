@@ -10,6 +10,8 @@ namespace {
 using ir::Op;
 
 constexpr int64_t block_length = 2048;
+/// A fold that may end early is asked after so many bytes of its widest source.
+constexpr int64_t settling_bytes = 2048;
 /// A block that is stored lies on the stack.
 constexpr int64_t stored_block_length = 512;
 /// Up to this constant length, a row is not worth storing.
@@ -96,7 +98,10 @@ void Folder::for_each_block(Emitter& e, Indexes kept, int64_t most, FunctionRef<
 
 void Folder::fold_in_blocks(Emitter& e, Variable& total, Indexes kept) const {
   Label done;
-  for_each_block(e, kept, block_length, [&](ir::Value count, Locate locate) {
+  uint64_t widest = 1;
+  for (const Source& source : inputs[0].sources) widest = std::max<uint64_t>(widest, item_size(source.view.dtype));
+  const auto settling_length = static_cast<int64_t>(settling_bytes / std::bit_floor(std::min<uint64_t>(widest, 16)));
+  for_each_block(e, kept, fold.is_settled ? settling_length : block_length, [&](ir::Value count, Locate locate) {
     Variable part(e, fold.sums_in_blocks ? tuple_value(fold.start) : total.get());
     e.for_range(
         count, [&](ir::Value index) { part.set(tuple_value(step(e, part.get().items(), locate(index))).leaves); },

@@ -115,29 +115,38 @@ Value searchsorted(Emitter& e, Args args) {
   return position.get();
 }
 
-/// Leaves periodic and complex data to jitney.lib.
+/// Leaves periodic data to jitney.lib.
 Value interp(Emitter& e, Args args) {
-  if (args[5].is_given() || truth(e, call_library(e, "numpy.iscomplexobj", {{args[2]}})) == e.i1(true)) return {};
-  auto as_reals = [&](const Value& items) {
-    const Value reals = call_library(e, "numpy.asarray", {{items, {types::dtype(types::float64())}}});
-    if (reals.type->rank != 1) e.refuse("interp() needs 1-d arrays of knots and of their values");
-    return in_layout(e, reals, Layout::c);
+  if (args[5].is_given()) return {};
+  auto is_complex = [&](const Value& items) {
+    return truth(e, call_library(e, "numpy.iscomplexobj", {{items}})) == e.i1(true);
   };
-  const Array knots = as_reals(args[1]);
-  const Array values = as_reals(args[2]);
+  if (is_complex(args[0])) e.refuse("interp() needs real points to interpolate at");
+  const Type dtype = is_complex(args[2]) ? types::complex(128) : types::float64();
+  auto as_row = [&](const Value& items, const Type& item) {
+    const Value row = call_library(e, "numpy.asarray", {{items, {types::dtype(item)}}});
+    if (row.type->rank != 1) e.refuse("interp() needs 1-d arrays of knots and of their values");
+    return in_layout(e, row, Layout::c);
+  };
+  const Array knots = as_row(args[1], types::float64());
+  const Array values = as_row(args[2], dtype);
   const ir::Value count = knots.shape[0];
   e.check(e.eq(count, values.shape[0]), "ValueError", "fp and xp are not of the same length.");
-  const Array points = scratch_copy(e, args[0], types::float64());
+  const Array points = scratch_copy(e, args[0], dtype);
   const ir::Value size = size_of(e, points.shape);
   e.when(e.ne(size, e.i64(0)), [&] {
     e.check(e.ne(count, e.i64(0)), "ValueError", "array of sample points is empty");
-    auto beyond = [&](const Value& given, ir::Value end) {
-      return as_double(e, given.is_given() ? given : values.load(e, {&end, 1}));
-    };
-    e.call_native("interpolate", {},
-                  {points.data, size, knots.data, values.data, count, beyond(args[3], e.i64(0)),
-                   beyond(args[4], e.sub(count, e.i64(1)))},
-                  ir::reads | ir::writes, std::array{points.owner, knots.owner, values.owner});
+    std::vector<ir::Value> beyond;
+    for (const auto& [given, end] : {std::pair{args[3], e.i64(0)}, {args[4], e.sub(count, e.i64(1))}}) {
+      const Value value = given.is_given() ? given : values.load(e, std::array{end});
+      for (ir::Value part : value.is(Kind::complex) && dtype->kind == Kind::complex
+                                ? cast_number(e, value, dtype).leaves
+                                : cast_number(e, {types::float64(), {as_double(e, value)}}, dtype).leaves)
+        beyond.push_back(part);
+    }
+    e.call_native(dtype->kind == Kind::complex ? "interpolate_complex" : "interpolate_reals", {},
+                  {points.data, size, knots.data, values.data, count, stack_table(e, beyond)}, ir::reads | ir::writes,
+                  std::array{points.owner, knots.owner, values.owner});
   });
   return as_plain_number(e, points.value());
 }

@@ -75,15 +75,24 @@ void refuse_fields(Emitter& e, const Value& order) {
   if (order.is_given()) e.refuse("compiled code cannot sort by fields with order=", "Use np.lexsort on the fields.");
 }
 
+/// If it `refines`, the indexes already hold the order that is to decide between equal items.
+void sort_lanes(Emitter& e, const Array& items, ir::Value lanes, const Array* indexes, ir::Value is_stable,
+                ir::Value refines) {
+  if (is_fixed_string(items.dtype))
+    call_routine(e, "order_string_lanes", {lanes, items.data, indexes ? indexes->data : e.zero(ir::Rep::ptr), refines},
+                 {items, indexes ? *indexes : items});
+  else if (indexes)
+    call_routine(e, "argsort_lanes", {lanes, items.data, indexes->data, is_stable, refines}, {items, *indexes});
+  else
+    call_routine(e, "sort_lanes", {lanes, items.data, is_stable}, {items});
+}
+
 template <Form form>
 Value sort(Emitter& e, Args args) {
   refuse_fields(e, args[3]);
   const ir::Value is_stable = as_i64(e, wants_stable(e, args[2], args[4]));
   return form(e, args[0], args[1], [&](const Array& items, ir::Value lanes, const Array* indexes) {
-    if (indexes)
-      call_routine(e, "argsort_lanes", {lanes, items.data, indexes->data, is_stable, e.i64(0)}, {items, *indexes});
-    else
-      call_routine(e, "sort_lanes", {lanes, items.data, is_stable}, {items});
+    sort_lanes(e, items, lanes, indexes, is_stable, e.i64(0));
   });
 }
 
@@ -120,8 +129,7 @@ Value lexsort(Emitter& e, Args args) {
     for (size_t k = 0; k < std::min(items.rank(), indexes.rank()); ++k)
       fits = e.both(fits, e.eq(items.shape[k], indexes.shape[k]));
     e.check(fits, "ValueError", "all keys need to be the same shape");
-    call_routine(e, "argsort_lanes", {describe_lanes(e, items, axis), items.data, indexes.data, e.i64(1), refines},
-                 {items, indexes});
+    sort_lanes(e, items, describe_lanes(e, items, axis), &indexes, e.i64(1), refines);
   };
   for (int64_t k = 0; const Value& key : keys) sort_by(key, e.i64(k++));
   if (keys.empty())

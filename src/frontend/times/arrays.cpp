@@ -3,6 +3,7 @@
 #include "frontend/arrays/creation.h"
 #include "frontend/conversion.h"
 #include "frontend/operations.h"
+#include "frontend/reductions/reduce.h"
 #include "frontend/times/time.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
@@ -66,6 +67,16 @@ Value spread(Emitter& e, Args args) {
 }
 
 Value running_total(Emitter& e, Args args) {
+  const Type& dtype = item_type(args[0]);
+  if (!args[2].is_given() && !args[3].is_given() && dtype->family == &timedelta_family())
+    // With a branch for NaT, each total waits only for the addition before it.
+    return scan(e, args[0], args[1], dtype, {dtype, {e.i64(0)}}, [&](const Value& so_far, const Value& item) {
+      const ir::Value nat = e.i64(not_a_time);
+      return e.choose(
+          e.ne(e.min(so_far.leaf(), item.leaf()), nat),
+          [&] { return Value{dtype, {e.add(so_far.leaf(), item.leaf())}}; }, [&] { return Value{dtype, {nat}}; },
+          ir::likely);
+    });
   const bool is_flat = !args[1].is_given();
   Arguments arguments =
       by_name(is_flat ? call_method(e, args[0], "ravel", {}) : args[0], args.subspan(1), {"dtype", "out"});

@@ -95,17 +95,35 @@ Value truncated_remainder(Emitter& e, Args x) {
   return like(x[0], x[0].type->is_signed ? e.select(e.less(a, zero), e.sub(zero, rest), rest) : rest);
 }
 
-/// Euclid's algorithm, on the magnitudes. It divides by the first, which in a reduction is soon the smaller.
+/// Of the magnitudes, by the binary algorithm. It starts with one division by the first, which is all that a
+/// reduction needs once its result has settled.
 Value common_divisor(Emitter& e, Args x) {
-  Variable pair(e, tuple_value({magnitude(e, x[1]), magnitude(e, x[0])}));
-  Label done;
-  e.repeat([&] {
-    const std::vector<Leaf> now = pair.get().leaves;
-    e.go_to_if(e.eq(now[1], e.integer_like(now[1], 0)), done);
-    pair.set({now[1], e.emit(Op::urem, {now[0], now[1]})});
-  });
-  e.bind(done);
-  return {types::integer(x[0].type->bits, false), {pair.leaf()}};
+  const Type& wide = types::integer(64, false);
+  const Leaf first = cast_number(e, magnitude(e, x[0]), wide).leaf();
+  const Leaf second = cast_number(e, magnitude(e, x[1]), wide).leaf();
+  const Leaf zero = e.i64(0);
+  auto twos_in = [&](Leaf n) {
+    return e.both(e.emit(Op::popcount, {e.both(e.sub(n, e.i64(1)), e.emit(Op::bit_xor, {n, e.i64(-1)}))}), e.i64(63));
+  };
+  auto odd_part = [&](Leaf n) { return e.emit(Op::lshr, {n, twos_in(n)}); };
+  // A number has the same divisor with 0 as with itself.
+  const Leaf a = e.select(e.eq(first, zero), second, first);
+  const Leaf rest = e.emit(Op::urem, {second, e.emit(Op::umax, {a, e.i64(1)})});
+  auto by_steps = [&] {
+    Variable pair(e, tuple_value({Value{wide, {odd_part(a)}}, Value{wide, {odd_part(rest)}}}));
+    Label done;
+    e.repeat([&] {
+      const std::vector<Leaf> now = pair.get().leaves;
+      e.go_to_if(e.eq(now[0], now[1]), done);
+      const Leaf least = e.emit(Op::umin, {now[0], now[1]});
+      const Leaf apart = e.sub(e.emit(Op::umax, {now[0], now[1]}), least);
+      pair.set({least, e.emit(Op::lshr, {apart, twos_in(e.sub(now[0], now[1]))})});
+    });
+    e.bind(done);
+    return Value{wide, {e.emit(Op::shl, {pair.get().leaves[0], twos_in(e.either(a, rest))})}};
+  };
+  const Value divisor = e.choose(e.ne(rest, zero), by_steps, [&] { return Value{wide, {a}}; });
+  return cast_number(e, divisor, types::integer(x[0].type->bits, false));
 }
 
 Value common_multiple(Emitter& e, Args x) {
