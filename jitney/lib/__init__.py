@@ -52,7 +52,7 @@ MODULES: dict[str, dict[str, str]] = {
     "random": {"random": "choice choices sample shuffle"},
     "polynomials": {
         "Polynomial": "__call__ degree",
-        "numpy": "polyfit polyval roots",
+        "numpy": "polyadd polyder polyfit polymul polysub polyval roots",
         "numpy.polynomial.polynomial": "polyadd polyder polydiv polyint polymul polysub polyval",
         "numpy.polynomial.polyutils": "as_series trimseq",
     },

@@ -15,9 +15,12 @@ def _diagonal_in(matrix: Any, k: int) -> Any:
 
 
 @implements(np.eye)
-def _eye(N: int, M: Any = None, k: int = 0, dtype: Any = float) -> Any:
-    matrix = np.zeros((N, N if M is None else M), dtype)
-    _diagonal_in(matrix, k)[:] = 1
+def _eye(N: int, M: Any = None, k: int = 0, dtype: Any = float, order: Any = "C") -> Any:
+    matrix = np.zeros((N, N if M is None else M), dtype, order)
+    if order == "C":
+        _diagonal_in(matrix, k)[:] = 1
+    else:
+        _diagonal_in(matrix.T, -k)[:] = 1
     return matrix
 
 

@@ -65,6 +65,8 @@ def _given_edges(bins: Any) -> Any:
 
 @implements(np.histogram_bin_edges)
 def _histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> Any:
+    if isinstance(bins, str):
+        raise ValueError("compiled code does not estimate `bins`: give their count or their edges")
     if not np.isscalar(bins):
         return _given_edges(bins)
     items = np.asarray(a)
@@ -75,22 +77,23 @@ def _histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any
     return edges
 
 
-def _tally_evenly(items: Any, edges: Any, amounts: Any, counts: Any, has_range: bool) -> None:
-    """Without a range, the edges span the items and were computed in their own dtype."""
-    precision = np.dtype(np.float64) if has_range else edges.dtype
+def _tally_evenly(items: Any, edges: Any, amounts: Any, counts: Any, bounds: Any) -> None:
     low, high, count = edges[0], edges[-1], len(counts)
-    step = np.divide(precision.type(high) - precision.type(low), precision.type(count))
+    first, last = (low, high) if bounds is None else (np.float64(bounds[0]), np.float64(bounds[1]))
+    step = np.divide(last - first, first.dtype.type(count))
     scale = count / (np.float64(high) - np.float64(low))
 
     def edge(place: Any) -> Any:
-        return edges.dtype.type(precision.type(place) * step + low)
+        return edges.dtype.type(first.dtype.type(place) * step + first)
 
     # A vector loop can compute edges much faster than it can look them up.
     is_computable = np.isfinite(scale) and count < np.iinfo(np.int32).max
     for k in range(count):
         is_computable &= edge(k) == edges[k]
     if not is_computable:
-        _tally(items.astype(edges.dtype), edges, amounts, counts)
+        for k in range(len(items)):
+            if low <= (item := edges.dtype.type(items[k])) <= high:
+                counts[np.searchsorted(edges[:-1], item, "right") - 1] += 1 if amounts is None else amounts[k]
         return
     # The last one takes the items that are out of range.
     totals = np.zeros(count + 1, counts.dtype)
@@ -103,7 +106,7 @@ def _tally_evenly(items: Any, edges: Any, amounts: Any, counts: Any, has_range: 
             nearest = np.rint((np.float64(item) - low) * scale)
             place = nearest - 1 if item < edge(nearest) else nearest
             place = place if place < count - 1 else count - 1.0
-            places[k] = np.float64(place if not has_range or (item >= low) & (item <= high) else count)
+            places[k] = np.float64(place if bounds is None or (item >= low) & (item <= high) else count)
         for k in range(len(stretch)):
             totals[np.uint32(places[k])] += 1 if amounts is None else amounts[start + k]
     counts[:] = totals[:-1]
@@ -146,7 +149,7 @@ def _histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, w
     edges = np.histogram_bin_edges(items, bins, range)
     counts = np.zeros(max(len(edges) - 1, 0), np.intp if amounts is None else np.result_type(amounts.dtype, np.int64))
     if np.isscalar(bins):
-        _tally_evenly(items.ravel(), edges, amounts, counts, range is not None)
+        _tally_evenly(items.ravel(), edges, amounts, counts, range)
     else:
         _tally(items.ravel(), edges, amounts, counts)
     totals = counts if amounts is None else counts.astype(amounts.dtype)

@@ -32,6 +32,50 @@ def _polyval(p: Any, x: Any) -> Any:
     return _evaluate(np.asarray(p), np.asarray(x))
 
 
+def _aligned(a1: Any, a2: Any) -> tuple[Any, Any]:
+    """Of one length, through leading zeros."""
+    a, b = np.atleast_1d(a1), np.atleast_1d(a2)
+    length = max(len(a), len(b))
+    return (
+        np.concatenate((np.zeros(length - len(a), a.dtype), a)),
+        np.concatenate((np.zeros(length - len(b), b.dtype), b)),
+    )
+
+
+@implements(np.polyadd)
+def _added(a1: Any, a2: Any) -> Any:
+    return np.add(*_aligned(a1, a2))
+
+
+@implements(np.polysub)
+def _subtracted(a1: Any, a2: Any) -> Any:
+    return np.subtract(*_aligned(a1, a2))
+
+
+def _without_leading_zeros(p: Any) -> Any:
+    given = np.atleast_1d(p)
+    trimmed = np.trim_zeros(given, "f")
+    return trimmed if len(trimmed) else np.zeros(1, given.dtype)
+
+
+@implements(np.polymul)
+def _multiplied(a1: Any, a2: Any) -> Any:
+    return np.convolve(_without_leading_zeros(a1), _without_leading_zeros(a2))
+
+
+@implements(np.polyder)
+def _derived(p: Any, m: int = 1) -> Any:
+    if m < 0:
+        raise ValueError("Order of derivative must be positive (see polyint)")
+    derivative = np.asarray(p)
+    if m == 0:
+        return derivative
+    derivative = derivative[:-1] * np.arange(len(derivative) - 1, 0, -1)
+    for _ in range(m - 1):
+        derivative = derivative[:-1] * np.arange(len(derivative) - 1, 0, -1)
+    return derivative
+
+
 def _with_roots_real(roots: Any, coefficients: Any) -> Any:
     if coefficients.dtype.kind == "c" or roots.dtype.kind != "c":
         return roots

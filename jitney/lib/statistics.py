@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from jitney.core.overloads import implements
+from jitney.lib._tuples import tabulate
 from jitney.lib.differences import along_axis
 
 
@@ -21,7 +22,13 @@ def _average(a: Any, axis: Any = None, weights: Any = None, returned: bool = Fal
             return mean
         return mean, np.full_like(mean, items.size / np.size(mean))[()]
     scales = np.asarray(weights)
-    if scales.ndim == 1 and items.ndim > 1 and axis is not None:
+    if isinstance(axis, tuple) and scales.ndim == len(axis) < items.ndim:
+        last = tabulate(len(axis), lambda k: k - len(axis))
+        shape = np.moveaxis(items, axis, last).shape
+        if scales.shape != shape[-len(axis) :]:
+            raise ValueError("Shape of weights must be consistent with shape of a along specified axis.")
+        scales = np.moveaxis(np.broadcast_to(scales, shape), last, axis)
+    elif scales.ndim == 1 and items.ndim > 1 and axis is not None and not isinstance(axis, tuple):
         scales = along_axis(scales, items, axis)
     elif scales.ndim != items.ndim or scales.shape != items.shape:
         if axis is None:

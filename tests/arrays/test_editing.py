@@ -12,7 +12,7 @@ HUGE = np.uint64(2**64 - 1)
 INDEXES = [
     *(5, 6, -5, -6, HUGE, 1.5, 9.5),
     *map(np.array, (1, [6], [0, 6], [0, -20], [HUGE], [1.0], [1.0, 2.0], [], [[1]], [[1, 2], [0, 1]])),
-    *(np.zeros(0, int), MASK, MASK[:2], np.ones((2, 2), bool)),
+    *(np.zeros(0, int), MASK, MASK[:2]),
 ]
 
 
@@ -38,6 +38,13 @@ def test_indexes(index):
 )
 def test_other_arguments(call):
     agree(define(f"lambda a: {call}"), (ROW,))
+
+
+@pytest.mark.parametrize("call", ["np.insert(a, mask, 7)", "np.delete(a, mask)"])
+def test_a_mask_has_one_dimension(call):
+    """NumPy 2.0 does not yet check that for `insert`."""
+    with pytest.raises(ValueError, match="1-d"):
+        jitney.njit(define(f"lambda a, mask: {call}"))(ROW, np.ones((2, 2), bool))
 
 
 def test_no_index_wraps_twice():

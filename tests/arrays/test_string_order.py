@@ -65,6 +65,12 @@ def test_unaligned_fields():
     agree(define("lambda t: (np.sort(t['name']), t['name'][t['name'] < t['name'][::-1]])"), (table,))
 
 
+def test_where_chooses_strings():
+    a = SAMPLES[1][:20]
+    agree(lambda a, b: (np.where(a < "b", "low", "high"), np.where(a == "a", b, "other")), (a, a.astype("U2")[:, None]))
+    agree(lambda flag: np.where(flag, "yes", "no"), (True,), (False,))
+
+
 def test_picked_strings_are_a_copy():
     def pick(a, i):
         picked, same = a[i], a == a[::-1]

@@ -7,8 +7,10 @@
 #include "frontend/arrays/nesting.h"
 #include "frontend/arrays/reshaping.h"
 #include "frontend/conversion.h"
+#include "frontend/displays.h"
 #include "frontend/library.h"
 #include "frontend/operations.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <array>
@@ -50,8 +52,9 @@ Value astype(Emitter& e, Args args) {
   const Type dtype = as_dtype(e, args[1]);
   const Array array(args[0]);
   const Layout layout = as_layout(e, args[2], array.layout, array.layout);
-  if (args[3] && !e.known_integer(args[3])) e.refuse("copy= must be a constant");
-  if (e.known_integer(args[3]) == 0 && dtype == array.dtype)
+  require_cast(e, array.dtype, dtype, args[3]);
+  if (args[4] && !e.known_integer(args[4])) e.refuse("copy= must be a constant");
+  if (e.known_integer(args[4]) == 0 && dtype == array.dtype)
     return layout == array.layout ? args[0] : in_layout(e, args[0], layout).value();
   const Reader reader(e, args[0]);
   return map(e, dtype, array.shape, {&reader, 1},
@@ -83,6 +86,22 @@ const LibraryPart attributes([](Library& library) {
   add("real", [](Emitter& e, const Array& array) { return complex_part(e, array, 0); });
   add("imag", [](Emitter& e, const Array& array) { return complex_part(e, array, 1); });
   add("flags", [](Emitter&, const Array& array) { return make_transient<Flags>(array); });
+
+  // NumPy's scalars answer as 0-d arrays do.
+  auto as_array = [](Emitter& e, const Value& self) {
+    return self.type->origin == Origin::python ? Value{} : to_array(e, self);
+  };
+  for (const char* name : {"shape", "ndim", "size", "itemsize", "nbytes"})
+    library.add_attribute(cat("number.", name), [=](Emitter& e, const Value& self) {
+      const Value array = as_array(e, self);
+      return array ? get_attribute(e, array, name) : array;
+    });
+  for (const char* name : {"astype", "copy", "flatten", "ravel", "reshape"})
+    library.add(cat("number.", name), "self, *args, **keywords", [=](Emitter& e, Args args) {
+      const Value array = as_array(e, args[0]);
+      return array ? as_plain_number(e, call_method(e, array, name, {args[1].items(), spread_keywords(e, args[2])}))
+                   : array;
+    });
 
   library.add("flagsobj.__getattr__", "self, name", [](Emitter& e, Args args) {
     return flag(e, args, {"c_contiguous", "f_contiguous", "contiguous", "writeable"});
@@ -130,7 +149,7 @@ const LibraryPart attributes([](Library& library) {
     assign(e, Array(args[0]), args[1]);
     return none_value();
   });
-  add_array_method(library, "astype", "x, dtype, order=, *, copy=", astype);
+  add_array_method(library, "astype", "x, dtype, order=, casting=, *, copy=", astype);
 });
 
 } // namespace

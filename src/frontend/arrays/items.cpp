@@ -47,6 +47,14 @@ Value cast_item(Emitter& e, const Value& item, const Type& dtype) {
   return is_count(item.type) && is_count(dtype) ? cast_number(e, item, dtype) : convert_to_declared(e, item, dtype);
 }
 
+void require_cast(Emitter& e, const Type& from, const Type& to, const Value& casting) {
+  if (!casting) return;
+  if (!casting.is(Kind::text)) e.refuse("casting= must be a constant string");
+  e.check(truth(e, call_library(e, "numpy.can_cast", {{{types::dtype(from)}, {types::dtype(to)}, casting}})),
+          "TypeError",
+          cat("cannot cast ", describe(from), " to ", describe(to), " by the rule '", casting.type->text, "'"));
+}
+
 Value fit_item(Emitter& e, const Value& value, const Type& dtype) {
   if (is_number(value.type) && is_number(dtype)) return fit_number(e, value, dtype);
   if (is_record(dtype) && (value.is(Kind::tuple) || is_item(value.type)) && value.type->object != dtype->object)

@@ -20,6 +20,9 @@ Type common_item_type(Emitter& e, const Type& a, const Type& b);
 /// Converts as `astype` does. It never raises, so it may be part of an array expression.
 Value cast_item(Emitter& e, const Value& item, const Type& dtype);
 
+/// Raises TypeError if the rule that a `casting=` argument names, if given, forbids the conversion.
+void require_cast(Emitter& e, const Type& from, const Type& to, const Value& casting);
+
 /// Converts what is assigned to one item, and may raise. Absent for a value that stands for several.
 Value fit_item(Emitter& e, const Value& value, const Type& dtype);
 

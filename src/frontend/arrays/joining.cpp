@@ -53,7 +53,8 @@ private:
 /// instead, so that a block that is an expression needs no buffer.
 using NewAxes = FunctionRef<std::vector<ir::Value>(size_t rank)>;
 
-Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, const Value& dtype) {
+Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, const Value& dtype,
+           const Value& casting = {}) {
   auto shape_of = [&](Shape shape) {
     for (ir::Value added : new_axes(shape.size())) shape = with_new_entry(e, shape, added, e.i64(1));
     return shape;
@@ -78,10 +79,11 @@ Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, c
   });
   const Array result =
       allocate_array(e, as_dtype(e, dtype, blocks.dtype), with_entry(e, first, axis, as_extent(e, end.leaf())), layout);
-  if (is_number(result.dtype) && is_number(blocks.dtype) && result.dtype->kind < blocks.dtype->kind)
+  if (!casting && is_number(result.dtype) && is_number(blocks.dtype) && result.dtype->kind < blocks.dtype->kind)
     e.refuse(cat("cannot cast ", describe(blocks.dtype), " to ", describe(result.dtype), " by the rule 'same_kind'"));
   end.set(e.i64(0));
   blocks.for_each_block(e, [&](const Value& block) {
+    require_cast(e, block.type->items[0], result.dtype, casting);
     const ir::Value length = entry_at(e, shape_of(Array(block).shape), axis);
     Array part = section(e, result, axis, end.leaf(), length);
     const std::vector<ir::Value> added = new_axes(block.type->rank);
@@ -92,32 +94,40 @@ Value join(Emitter& e, const Blocks& blocks, ir::Value axis, NewAxes new_axes, c
   return result.value();
 }
 
+/// The arguments are arrays, axis, out, dtype and casting.
+void refuse_casting_into(Emitter& e, Args args) {
+  if (args[2].is_given() && args[4]) e.refuse("compiled code joins arrays with either out= or casting=, not both");
+}
+
 Value concatenate(Emitter& e, Args args) {
+  refuse_casting_into(e, args);
   const Blocks blocks(e, args[0], args[1].is(Kind::none));
   const size_t rank = blocks.first().rank();
   const ir::Value axis = args[1].is_given() && rank > 0 ? axis_position(e, args[1], rank) : e.i64(0);
-  return into(e, args[2], join(e, blocks, axis, [](size_t) { return std::vector<ir::Value>{}; }, args[3]));
+  return into(e, args[2], join(e, blocks, axis, [](size_t) { return std::vector<ir::Value>{}; }, args[3], args[4]));
 }
 
 Value stack(Emitter& e, Args args) {
+  refuse_casting_into(e, args);
   const Blocks blocks(e, args[0]);
   const ir::Value axis = args[1] ? axis_position(e, args[1], blocks.first().rank() + 1) : e.i64(0);
-  return into(e, args[2], join(e, blocks, axis, [&](size_t) { return std::vector{axis}; }, args[3]));
+  return into(e, args[2], join(e, blocks, axis, [&](size_t) { return std::vector{axis}; }, args[3], args[4]));
 }
 
-Value join_at_least(Emitter& e, const Blocks& blocks, size_t wanted, int64_t axis, const Value& dtype) {
-  return join(e, blocks, e.i64(axis), [&](size_t rank) { return axes_to_reach(e, rank, wanted); }, dtype);
+Value join_at_least(Emitter& e, const Blocks& blocks, size_t wanted, int64_t axis, const Value& dtype,
+                    const Value& casting = {}) {
+  return join(e, blocks, e.i64(axis), [&](size_t rank) { return axes_to_reach(e, rank, wanted); }, dtype, casting);
 }
 
 const LibraryPart joining([](Library& library) {
-  library.add("numpy.concatenate", "arrays, axis=, out=, *, dtype=", concatenate);
-  library.add("numpy.stack", "arrays, axis=, out=, *, dtype=", stack);
-  library.add("numpy.hstack", "tup, *, dtype=", [](Emitter& e, Args args) {
+  library.add("numpy.concatenate", "arrays, axis=, out=, *, dtype=, casting=", concatenate);
+  library.add("numpy.stack", "arrays, axis=, out=, *, dtype=, casting=", stack);
+  library.add("numpy.hstack", "tup, *, dtype=, casting=", [](Emitter& e, Args args) {
     const Blocks blocks(e, args[0]);
-    return join_at_least(e, blocks, 1, blocks.first().rank() > 1 ? 1 : 0, args[1]);
+    return join_at_least(e, blocks, 1, blocks.first().rank() > 1 ? 1 : 0, args[1], args[2]);
   });
-  library.add("numpy.vstack", "tup, *, dtype=", [](Emitter& e, Args args) {
-    return join_at_least(e, Blocks(e, args[0]), 2, 0, args[1]);
+  library.add("numpy.vstack", "tup, *, dtype=, casting=", [](Emitter& e, Args args) {
+    return join_at_least(e, Blocks(e, args[0]), 2, 0, args[1], args[2]);
   });
   library.add("numpy.dstack", "tup",
               [](Emitter& e, Args args) { return join_at_least(e, Blocks(e, args[0]), 3, 2, {}); });

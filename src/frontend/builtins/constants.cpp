@@ -79,6 +79,17 @@ Value is_instance(Emitter& e, const Value& value, const Value& classes) {
       e.host.evaluate(e.host.import("builtins.issubclass"), std::array{class_of(present(e, value).type), *base}));
 }
 
+/// NumPy's objects that make arrays by being indexed. Their directives, which are strings, are left to Python.
+Value index_trick(Emitter& e, Args args) {
+  const std::vector<Value> parts = args[1].is(Kind::tuple) ? args[1].items() : std::vector{args[1]};
+  if (parts.empty() || parts[0].is(Kind::text)) return {};
+  for (const auto& [owner, name] :
+       {std::pair{"RClass", "r_"}, {"CClass", "c_"}, {"MGridClass", "mgrid"}, {"OGridClass", "ogrid"}})
+    if (args[0].type->text == owner && args[0].type->object == e.host.import(cat("numpy.", name)))
+      return call_library(e, cat("jitney.lib.index_tricks.", name), {{args[1]}});
+  return {};
+}
+
 const LibraryPart constants([](Library& library) {
   library.add("constant.__getattr__", "self, name", [](Emitter& e, Args args) {
     const HostRef found = e.host.attribute(args[0].type->object, args[1].type->text);
@@ -92,6 +103,7 @@ const LibraryPart constants([](Library& library) {
   });
   library.add("constant.__call__", "self, value", member_with_value);
   add_evaluated(library, "constant.__getitem__", "operator.getitem");
+  library.add("constant.__getitem__", "self, key", index_trick);
   add_evaluated(library, "constant.__len__", "builtins.len");
   add_evaluated(library, "constant.__bool__", "builtins.bool");
   add_evaluated(library, "constant.__eq__", "operator.eq");

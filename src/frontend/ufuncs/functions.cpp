@@ -1,8 +1,12 @@
 // NumPy's elementwise functions that are not ufuncs. Those that are composed of others are in jitney/lib.
 
+#include "frontend/arrays/creation.h"
+#include "frontend/arrays/items.h"
 #include "frontend/conversion.h"
 #include "frontend/displays.h"
 #include "frontend/numbers/arithmetic.h"
+#include "frontend/records/fixed_string.h"
+#include "frontend/strings/string.h"
 #include "frontend/ufuncs/loops.h"
 #include "support/text.h"
 
@@ -20,10 +24,24 @@ Value strong_operand(Emitter& e, const Value& value) {
   return operand;
 }
 
+bool holds_strings(const Value& value) {
+  return value.is(Kind::array) ? is_fixed_string(value.type->items[0]) : is_hashable_string(value.type);
+}
+
+Value choose_strings(Emitter& e, const Value& condition, const Value& a, const Value& b) {
+  const Type dtype = common_item_type(e, a.type->items[0], b.type->items[0]);
+  const Value chosen = elementwise(e, dtype, std::array{condition, a, b}, [dtype](Emitter& e, Args items) {
+    return select_value(e, truth(e, items[0]), cast_item(e, items[1], dtype), cast_item(e, items[2], dtype));
+  });
+  return chosen.is(Kind::array) ? chosen : call_library(e, "numpy.asarray", {{chosen, {types::dtype(dtype)}}});
+}
+
 Value where(Emitter& e, Args args) {
   if (!args[1] && !args[2]) return call_library(e, "numpy.nonzero", {{args[0]}});
   if (!args[1] || !args[2]) e.refuse("numpy.where() needs either both or neither of x and y");
   const Value condition = as_ufunc_operand(e, args[0]);
+  if (condition && holds_strings(args[1]) && holds_strings(args[2]))
+    return choose_strings(e, condition, to_array(e, args[1]), to_array(e, args[2]));
   std::array choices{as_ufunc_operand(e, args[1]), as_ufunc_operand(e, args[2])};
   if (!condition || !choices[0] || !choices[1]) return {};
   const Type dtype = find_loop(e, "maximum", {item_type(choices[0]), item_type(choices[1])}).outputs[0];
