@@ -39,10 +39,10 @@ def _diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any =
         if prepend is None and append is None:
             return items
         raise ValueError("in compiled code, diff() of order 0 takes nothing to prepend or append")
-    if prepend is not None:
-        items = np.concatenate((_border(prepend, items, axis), items), axis)
-    if append is not None:
-        items = np.concatenate((items, _border(append, items, axis)), axis)
+    before = () if prepend is None else (_border(prepend, items, axis),)
+    after = () if append is None else (_border(append, items, axis),)
+    if before or after:
+        items = np.concatenate((*before, items, *after), axis)
     if n > 1:
         for _ in range(n - 1):
             items = _step(items, axis)

@@ -60,3 +60,12 @@ def test_random_index(seed):
         return before, a[{index}]"""
     print(source)
     agree(define(source), *arguments(np.random.default_rng(seed), rank, rng.choice(LAYOUTS), masks))
+
+
+@pytest.mark.parametrize("gather", ["a[i]", "a.take(i)", "a.reshape(1, -1)[i * 0, i]", "a[i] + 1", "a[i].sum()"])
+def test_a_position_is_checked_whether_or_not_the_gather_is_kept(gather):
+    a = np.arange(50)
+    calls = [
+        (a, np.where(a == place, last, a)) for place in (0, 20, 49) for last in (-50, -51, 50, 2**63 - 1, -(2**63))
+    ]
+    agree(define(f"lambda a, i: {gather}"), *calls, (a[:0], a[:0]), (a[:0], a[:1]))

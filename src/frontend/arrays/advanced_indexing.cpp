@@ -106,17 +106,13 @@ std::optional<ParsedIndex> parse(Emitter& e, const Array& array, std::vector<Val
   return index;
 }
 
-/// Where each item of the result lies.
+/// Where each item of the result lies. Its user has the positions checked.
 class Addresses {
 public:
   Addresses(Emitter& e, const ParsedIndex& index) : rest_(index.view), place_(index.place) {
     for (const Picker& picker : index.pickers) add_step(e, index.view, picker);
-    const ir::Value is_empty = e.eq(size_of(e, picked_), e.i64(0));
-    for (size_t k = 0; k < steps_.size(); ++k) {
-      if (steps_[k].extent)
-        check_positions(e, inputs[k], steps_[k].extent, cat("axis ", index.pickers[k].axis), is_empty);
-      inputs[k] = inputs[k].broadcast_to(e, picked_);
-    }
+    given_ = inputs;
+    for (Reader& input : inputs) input = input.broadcast_to(e, picked_);
     for (auto picker = index.pickers.rbegin(); picker != index.pickers.rend(); ++picker)
       for (Shape* entries : {&rest_.shape, &rest_.strides}) {
         const auto first = entries->begin() + static_cast<ptrdiff_t>(picker->view_axis);
@@ -126,6 +122,20 @@ public:
     shape.insert(shape.begin() + static_cast<ptrdiff_t>(place_), picked_.begin(), picked_.end());
     if (shape.size() > max_rank) e.refuse(cat("an array may have at most ", max_rank, " dimensions"));
     if (shape.size() > 1) require_countable(e, shape);
+  }
+
+  void check_all(Emitter& e) const {
+    const ir::Value is_empty = e.eq(size_of(e, picked_), e.i64(0));
+    for (size_t k = 0; k < steps_.size(); ++k)
+      if (steps_[k].extent) check_positions(e, given_[k], steps_[k].extent, steps_[k].axis, is_empty);
+  }
+
+  /// Whether all of the result's dimensions are picked ones, as `check_item` needs.
+  [[nodiscard]] bool is_all_picked() const { return shape.size() == picked_.size(); }
+
+  void check_item(Emitter& e, Indexes indexes) const {
+    for (size_t k = 0; k < steps_.size(); ++k)
+      if (steps_[k].extent) check_position(e, inputs[k](e, indexes), steps_[k].extent, steps_[k].axis);
   }
 
   /// How many of the result's dimensions come before those that are a plain view.
@@ -155,6 +165,7 @@ private:
     /// Absent for the offsets that a mask gives.
     ir::Value extent;
     ir::Value stride;
+    std::string axis;
   };
 
   void add_step(Emitter& e, const Array& view, const Picker& picker) {
@@ -168,7 +179,7 @@ private:
       steps_.push_back({{}, e.i64(1)});
     } else {
       inputs.emplace_back(e, picker.array);
-      steps_.push_back({view.shape[picker.view_axis], view.strides[picker.view_axis]});
+      steps_.push_back({view.shape[picker.view_axis], view.strides[picker.view_axis], cat("axis ", picker.axis)});
     }
     picked_ = broadcast_indexes(e, picked_, inputs.back().shape);
   }
@@ -178,6 +189,8 @@ private:
   size_t place_;
   Shape picked_;
   std::vector<Step> steps_;
+  /// The inputs before they are broadcast.
+  std::vector<Reader> given_;
 };
 
 Value gather(Emitter& e, const ParsedIndex& index) {
@@ -190,11 +203,13 @@ Value gather(Emitter& e, const ParsedIndex& index) {
   const Addresses addresses(e, index);
   std::vector<Reader> inputs = addresses.inputs;
   inputs.push_back(items);
-  return map(e, items.dtype, addresses.shape, inputs,
-             [addresses](Emitter& e, Indexes indexes) {
-               return addresses.block(e, indexes).load(e, indexes.subspan(addresses.outer_rank()));
-             },
-             {.cost = 3 * cheap, .is_pointwise = false});
+  return map_checked(
+      e, items.dtype, addresses.shape, inputs,
+      [addresses](Emitter& e, Indexes indexes) {
+        return addresses.block(e, indexes).load(e, indexes.subspan(addresses.outer_rank()));
+      },
+      addresses.is_all_picked(), [&](Indexes indexes) { addresses.check_item(e, indexes); },
+      [&] { addresses.check_all(e); }, 3 * cheap);
 }
 
 Value get(Emitter& e, Args args) {
@@ -231,6 +246,7 @@ Value set(Emitter& e, Args args) {
   const Value values =
       index->is_whole_mask() ? safe_from(e, source, array) : scatter_operand(e, source, array, "values");
   const Addresses addresses(e, *index);
+  addresses.check_all(e);
   const Reader reader = assigned_items(e, array.dtype, addresses.shape, values);
   for_each_index(e, std::span(addresses.shape).first(addresses.outer_rank()), Layout::c, [&](Indexes outer) {
     const Array block = addresses.block(e, outer);
@@ -264,6 +280,7 @@ void update_items(Emitter& e, const Array& array, const Value& index, const Valu
     if (!is_mask(picker.array)) picker.array = safe_from(e, picker.array, array);
   const Value operand = values ? safe_from(e, values, array) : values;
   const Addresses addresses(e, *parsed);
+  addresses.check_all(e);
   std::optional<Reader> reader;
   if (operand) reader = assigned_items(e, operand.type->items[0], addresses.shape, operand);
   for_each_index(e, addresses.shape, Layout::c, [&](Indexes indexes) {
@@ -308,12 +325,37 @@ void check_positions(Emitter& e, const Reader& positions, ir::Value extent, cons
   if (!e.options().check_bounds) return;
   positions.expect_rereading(e);
   e.when(e.negate(unless), [&] {
-    for_each_index(e, positions.shape, positions.layout, [&](Indexes indexes) {
-      const ir::Value position = as_index(e, positions(e, indexes));
-      e.check(e.emit(Op::ult, {e.add(position, extent), e.add(extent, extent)}), "IndexError",
-              cat("index {0} is out of bounds for ", axis, " with size {1}"), {position, extent});
-    });
+    for_each_index(e, positions.shape, positions.layout,
+                   [&](Indexes indexes) { check_position(e, positions(e, indexes), extent, axis); });
   });
+}
+
+void check_position(Emitter& e, const Value& index, ir::Value extent, const std::string& axis) {
+  if (!e.options().check_bounds) return;
+  const ir::Value position = as_index(e, index);
+  e.check(e.emit(Op::ult, {e.emit(Op::wrap_index, {position, extent}), extent}), "IndexError",
+          cat("index {0} is out of bounds for ", axis, " with size {1}"), {position, extent});
+}
+
+Value map_checked(Emitter& e, const Type& dtype, const Shape& shape, std::span<const Reader> inputs, Element element,
+                  bool has_own_positions, FunctionRef<void(Indexes)> check_item, FunctionRef<void()> check_all,
+                  unsigned cost) {
+  const uint64_t key_of_checks = e.next_key();
+  {
+    // The scope gives the next key back, so `map` gets that one whether or not there is a loop of checks.
+    const ContextScope scope(e);
+    const bool is_built = e.lessons.no_shortcut.contains(e.next_key());
+    e.context.key = key_of_checks;
+    if (is_built && has_own_positions) {
+      element = [check_item, unchecked = std::move(element)](Emitter& e, Indexes indexes) {
+        check_item(indexes);
+        return unchecked(e, indexes);
+      };
+    } else {
+      check_all();
+    }
+  }
+  return map(e, dtype, shape, inputs, std::move(element), {.cost = cost, .is_pointwise = false});
 }
 
 Value compress(Emitter& e, const Reader& mask, const Type& dtype, FunctionRef<Value(Indexes)> item) {

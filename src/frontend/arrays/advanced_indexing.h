@@ -11,6 +11,14 @@ Shape broadcast_indexes(Emitter& e, const Shape& first, const Shape& second);
 /// has turned checks off. `axis` names the axis in the message.
 void check_positions(Emitter& e, const Reader& positions, ir::Value extent, const std::string& axis, ir::Value unless);
 
+/// As `map`, for items that lie at checked positions. If each item has positions of its own and the result gets a
+/// buffer, the loop that fills it calls `check_item`. Otherwise `check_all` comes first, as an expression cannot raise.
+Value map_checked(Emitter& e, const Type& dtype, const Shape& shape, std::span<const Reader> inputs, Element element,
+                  bool has_own_positions, FunctionRef<void(Indexes)> check_item, FunctionRef<void()> check_all,
+                  unsigned cost = cheap);
+/// The same check as `check_positions`, for one of them.
+void check_position(Emitter& e, const Value& index, ir::Value extent, const std::string& axis);
+
 /// The position that a checked index means.
 ir::Value wrapped_position(Emitter& e, const Value& index, ir::Value extent);
 

@@ -155,7 +155,6 @@ Value take(Emitter& e, Args args) {
   if (shape.size() > 1) require_countable(e, shape);
   const ir::Value is_empty = e.eq(size_of(e, shape), e.i64(0));
   e.check(e.either(is_empty, e.ne(extent, e.i64(0))), "IndexError", "cannot do a non-empty take from an empty axes.");
-  if (mode == Mode::raise) check_positions(e, inputs[1], extent, "the axis", is_empty);
   Element element = [inputs, mode, extent, at = axis](Emitter& e, Indexes indexes) {
     Shape own(indexes.begin(), indexes.end());
     Shape among_indices;
@@ -165,7 +164,12 @@ Value take(Emitter& e, Args args) {
     }
     return inputs[0](e, with_new_entry(e, own, at, position_in(e, mode, inputs[1](e, among_indices), extent)));
   };
-  const Value taken = map(e, inputs[0].dtype, shape, inputs, std::move(element), {.is_pointwise = false});
+  const Value taken = map_checked(
+      e, inputs[0].dtype, shape, inputs, std::move(element), mode == Mode::raise && inputs[0].shape.size() == 1,
+      [&](Indexes indexes) { check_position(e, inputs[1](e, indexes), extent, "the axis"); },
+      [&] {
+        if (mode == Mode::raise) check_positions(e, inputs[1], extent, "the axis", is_empty);
+      });
   if (args[3].is_given() || !shape.empty()) return into(e, args[3], taken);
   // A record is a view, so it needs memory of its own.
   return is_number(inputs[0].dtype) ? as_plain_number(e, taken) : Array(taken).load(e, {});
