@@ -26,6 +26,18 @@ def register_rewrite(kind: str) -> Any:
     return register
 
 
+_warned: dict[str, dict[Any, Any]] = {}
+
+
+def warn_about_isinstance(filename: str, line: int) -> None:
+    """For the compiler."""
+    message = (
+        "isinstance() is False here, as in CPython, but True in Numba, which does not tell Python's numbers from "
+        "NumPy's; set JITNEY_NUMBA_SCALARS=1 for Numba's answer"
+    )
+    warnings.warn_explicit(message, errors.NumbaWarning, filename, line, registry=_warned.setdefault(filename, {}))
+
+
 def get_ufuncs() -> list[np.ufunc]:
     return list(dict.fromkeys(each for each in vars(np).values() if isinstance(each, np.ufunc) and not each.signature))
 

@@ -19,8 +19,8 @@ def _number(name: str) -> int | None:
 DISABLE_JIT = _number("DISABLE_JIT") or 0
 #: 0 or 1 overrides every function's `boundscheck` option.
 BOUNDSCHECK = _number("BOUNDSCHECK")
-#: Python ints wrap at 64 bits, where they would raise OverflowError.
-WRAP_INTS = _number("WRAP_INTS") or 0
+#: Python ints wrap at 64 bits, and `isinstance` takes Python's numbers and NumPy's of the same width for each other.
+NUMBA_SCALARS = _number("NUMBA_SCALARS") or 0
 #: Every function has `debug=True`.
 DEBUGINFO = _number("DEBUGINFO") or 0
 #: As `DEBUGINFO`, and the files that perf reads are written too.

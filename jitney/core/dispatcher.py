@@ -49,7 +49,7 @@ else:
 
 
 _core.set_processor(config.CPU_NAME or "", config.CPU_FEATURES or "")
-_core.wrap_python_ints(bool(config.WRAP_INTS))
+_core.set_numba_scalars(bool(config.NUMBA_SCALARS))
 _core.set_thread_limit(config.NUM_THREADS)
 _core.configure_cache(os.fsencode(config.CACHE_DIR if config.CACHE_MEGABYTES else ""), config.CACHE_MEGABYTES << 20)
 if config.ENABLE_PROFILING:

@@ -94,7 +94,7 @@ ir::Value checked(Emitter& e, Op op, std::initializer_list<ir::Value> operands, 
   return e.emit_raising({.op = op, .flags = flags, .operands = operands},
                         {.name = "OverflowError",
                          .message = "Python int does not fit in 64 bits; to wrap around, mask the result, use np.int64 "
-                                    "or np.uint64, or set JITNEY_WRAP_INTS=1",
+                                    "or np.uint64, or set JITNEY_NUMBA_SCALARS=1",
                          .is_limit = true});
 }
 

@@ -1,4 +1,4 @@
-#include "frontend/numbers/wrapping.h"
+#include "frontend/numbers/numba_scalars.h"
 #include "ir/text.h"
 #include "ir/verifier.h"
 #include "jit/backend.h"
@@ -53,7 +53,7 @@ void bind_core(nb::module_& module) {
              [](const nb::bytes& folder, uint64_t most_bytes) { jit::configure_cache(folder.c_str(), most_bytes); });
   module.def("enable_profiling", jit::enable_profiling);
   module.def("set_processor", jit::set_processor);
-  module.def("wrap_python_ints", frontend::wrap_python_ints);
+  module.def("set_numba_scalars", frontend::set_numba_scalars);
   module.def("run_passes", run_passes,
              "Parses and verifies IR, runs the named passes on its first function, and prints it.");
   module.def("allocation_counts", [] {

@@ -218,7 +218,7 @@ except OverflowError:
     k = 2**62 + 1
     exact = k * 0x9E3779B97F4A7C15, k + k, -3 * k, k << 3, k**3, -k ^ 2**63
     wrapped = [(each + 2**63) % 2**64 - 2**63 for each in exact]
-    assert run(source, JITNEY_WRAP_INTS="1") == f"{(*wrapped, 0.5, k // 3)}\nexact"
+    assert run(source, JITNEY_NUMBA_SCALARS="1") == f"{(*wrapped, 0.5, k // 3)}\nexact"
 
 
 def test_settings_are_read_again(monkeypatch):
@@ -229,3 +229,26 @@ def test_settings_are_read_again(monkeypatch):
         disabled = jit(add)
     jitney.config.reload_config()
     assert disabled is add and jit(add) is not add and jitney.config.DEBUGINFO == 7
+
+
+def test_isinstance_has_numbas_answers_on_request():
+    source = """
+import numpy as np, jitney
+f = jitney.njit(lambda x: [isinstance(x, bool), isinstance(x, int), isinstance(x, (np.int64, np.float64))])
+print(*("".join(str(int(k)) for k in f(x)) for x in (np.True_, np.int64(1), np.int32(1), 1, 1.0, np.float32(1))))
+"""
+    assert run(source) == "000 001 000 010 000 000"
+    assert run(source, JITNEY_NUMBA_SCALARS="1") == "100 011 000 011 001 000"
+
+
+def test_python_numbers_are_stored_as_by_astype_on_request():
+    source = """
+import numpy as np, jitney
+@jitney.njit
+def store(a, k):
+    a[:] = np.nan
+    a[0], a[1:] = k, -1
+    return a
+print(store(np.ones(3, "u1"), 300))
+"""
+    assert run(source, JITNEY_NUMBA_SCALARS="1") == "[ 44 255 255]"

@@ -130,3 +130,11 @@ def test_raw_draws(kind):
     *numbers, own = draw(got, got.bit_generator)
     assert numbers == list(draw.py_func(want, want.bit_generator)[:-1]) and own is got.bit_generator
     assert njit(lambda: np.random.default_rng(3).bit_generator)().state == np.random.PCG64(3).state
+
+
+def test_isinstance_warns_where_numba_would_answer_otherwise():
+    with pytest.warns(numba.NumbaWarning, match="JITNEY_NUMBA_SCALARS") as seen:
+        assert not njit(lambda a: isinstance(a[0], bool))(np.ones(1, bool))
+        assert njit(lambda a: isinstance(a[0], (bool, np.bool_)))(np.ones(1, bool))
+        assert not njit(lambda a: isinstance(a[0], int))(np.ones(1, np.int32))
+    assert [each.filename for each in seen] == [__file__]

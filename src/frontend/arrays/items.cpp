@@ -3,6 +3,7 @@
 #include "frontend/conversion.h"
 #include "frontend/extensions/extensions.h"
 #include "frontend/family.h"
+#include "frontend/numbers/numba_scalars.h"
 #include "frontend/operations.h"
 #include "frontend/records/fixed_string.h"
 #include "frontend/records/record.h"
@@ -56,7 +57,9 @@ void require_cast(Emitter& e, const Type& from, const Type& to, const Value& cas
 }
 
 Value fit_item(Emitter& e, const Value& value, const Type& dtype) {
-  if (is_number(value.type) && is_number(dtype)) return fit_number(e, value, dtype);
+  if (is_number(value.type) && is_number(dtype))
+    return fit_number(e, has_numba_scalars(e) ? Value{with_origin(value.type, Origin::numpy), value.leaves} : value,
+                      dtype);
   if (is_record(dtype) && (value.is(Kind::tuple) || is_item(value.type)) && value.type->object != dtype->object)
     return make_record(e, dtype, value);
   if (is_fixed_string(dtype) && is_number(value.type)) {

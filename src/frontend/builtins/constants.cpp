@@ -2,11 +2,14 @@
 
 #include "frontend/arrays/array.h"
 #include "frontend/conversion.h"
+#include "frontend/extensions/extensions.h"
 #include "frontend/functions/python_objects.h"
 #include "frontend/library.h"
+#include "frontend/numbers/numba_scalars.h"
 #include "frontend/operations.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <array>
 
 namespace jitney::frontend {
@@ -90,6 +93,37 @@ Value index_trick(Emitter& e, Args args) {
   return {};
 }
 
+/// Python's number for NumPy's of the same width, and the reverse. Numba has one type for each such pair.
+Type twin_of(const Type& type) {
+  for (const Type& own : {types::boolean(), types::python_int(), types::python_float(), types::python_complex()})
+    if (type->kind == own->kind && with_origin(type, Origin::python) == own)
+      return type->origin == Origin::python ? with_origin(own, Origin::numpy) : own;
+  return {};
+}
+
+/// To Numba, a bool is no int.
+Value is_twin_instance(Emitter& e, const Value& twin, const Value& classes) {
+  auto accepts = [&](const Value& value, const Value& one) { return e.known_integer(is_instance(e, value, one)) == 1; };
+  return bool_value(
+      e.i1(std::ranges::any_of(classes.is(Kind::tuple) ? classes.items() : std::vector{classes}, [&](const Value& one) {
+        return accepts(twin, one) && !(twin.is(Kind::boolean) && accepts(int_value(e.i64(0)), one));
+      })));
+}
+
+/// Code that was written for Numba may count on its answer, and would otherwise take another branch in silence.
+Value is_instance_for_user(Emitter& e, const Value& value, const Value& classes) {
+  Value answer = is_instance(e, value, classes);
+  const Type twin = is_number(value.type) && is_in_users_code(e) ? twin_of(value.type) : Type{};
+  if (!twin || e.known_integer(answer) != 0) return answer;
+  Value numbas = is_twin_instance(e, {twin, value.leaves}, classes);
+  if (has_numba_scalars(e)) return numbas;
+  if (e.known_integer(numbas) == 1 && stands_in_for_numba(e))
+    evaluate(e, "jitney.compat._internals.warn_about_isinstance",
+             std::array{Value{types::text(e.context.place.function->filename)},
+                        int_value(e.i64(e.context.place.position.line))});
+  return answer;
+}
+
 const LibraryPart constants([](Library& library) {
   library.add("constant.__getattr__", "self, name", [](Emitter& e, Args args) {
     const HostRef found = e.host.attribute(args[0].type->object, args[1].type->text);
@@ -132,7 +166,7 @@ const LibraryPart constants([](Library& library) {
     });
 
   library.add_keeping_optionals("builtins.isinstance", "obj, classes",
-                                [](Emitter& e, Args args) { return is_instance(e, args[0], args[1]); });
+                                [](Emitter& e, Args args) { return is_instance_for_user(e, args[0], args[1]); });
   library.add("builtins.type", "obj", [](Emitter& e, Args args) {
     return is_opaque(args[0]) ? ask_python(e, "builtins.type", {args[0]}) : e.constant(e.host.class_of(args[0].type));
   });

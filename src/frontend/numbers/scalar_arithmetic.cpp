@@ -2,9 +2,8 @@
 
 #include "frontend/conversion.h"
 #include "frontend/numbers/arithmetic.h"
-#include "frontend/numbers/wrapping.h"
+#include "frontend/numbers/numba_scalars.h"
 
-#include <atomic>
 #include <bit>
 #include <cmath>
 
@@ -16,11 +15,6 @@ using ir::Rep;
 using enum BinaryOperator;
 
 bool is_python(const Value& value) { return value.type->origin == Origin::python; }
-
-std::atomic<bool> ints_wrap = false;
-
-/// The library's own arithmetic stays exact, as it sizes memory and decides what raises.
-bool wraps(const Emitter& e) { return ints_wrap && !e.inlining.empty() && !e.inlining.back()->is_library; }
 
 /// An operand in the 64-bit type of an integer operation.
 Value as_operand(Emitter& e, const Value& value, const Type& type) {
@@ -129,7 +123,7 @@ Value integer_scalars(Emitter& e, BinaryOperator op, const Value& left, const Va
   const bool is_bitwise = op >= bit_and;
   if (op == matrix_multiply) return {};
   if (op == true_divide) return true_divide_integers(e, left, right);
-  if (Value result = wraps(e) ? wrapping(e, op, left, right) : Value{}) return result;
+  if (Value result = has_numba_scalars(e) ? wrapping(e, op, left, right) : Value{}) return result;
   if (op == left_shift || op == right_shift) return shift(e, op, left, right);
   if (is_bitwise && left.is(Kind::boolean) && right.is(Kind::boolean))
     return integer_binary(e, op, {unify(left.type, right.type), left.leaves}, right);
@@ -301,7 +295,5 @@ Value scalar_compare(Emitter& e, Comparison op, const Value& left, const Value& 
   const ir::Value ordered = e.both(imaginary_ordered, e.emit(Op::feq, {b.leaves[1], b.leaves[1]}));
   return result(e.select(e.emit(Op::feq, {a.leaves[0], b.leaves[0]}), second, e.both(first, ordered)));
 }
-
-void wrap_python_ints(bool wraps) { ints_wrap = wraps; }
 
 } // namespace jitney::frontend
