@@ -17,6 +17,31 @@ struct Known {
   Value content;
 };
 
+/// Drops the stores that a later one in the block covers before anything can see them.
+bool drop_covered_stores(Function& function, const Aliasing& aliasing, BlockId block) {
+  std::vector<InstructionId>& list = function.blocks[block].instructions;
+  std::vector<Access> covering;
+  const size_t size = list.size();
+  for (size_t position = size; position-- > 0;) {
+    const Instruction& instruction = function.instruction(list[position]);
+    const std::optional<Access> access = access_of(function, instruction);
+    if (!access) {
+      if (instruction.effects() & (reads | raises)) covering.clear();
+    } else if (!access->is_store) {
+      std::erase_if(covering, [&](const Access& later) {
+        return instruction.op != Op::load || aliasing.may_overlap(later, *access, block);
+      });
+    } else if (instruction.op == Op::store && access->rep != Rep::ref) {
+      auto covers = [&](const Access& later) { return later.address == access->address && later.rep == access->rep; };
+      if (std::ranges::any_of(covering, covers))
+        list.erase(list.begin() + static_cast<ptrdiff_t>(position));
+      else if (covering.size() < most_remembered)
+        covering.push_back(*access);
+    }
+  }
+  return list.size() < size;
+}
+
 } // namespace
 
 bool forward_loads(Function& function, const LoopAnalysis& loops, const Aliasing& aliasing) {
@@ -44,6 +69,7 @@ bool forward_loads(Function& function, const LoopAnalysis& loops, const Aliasing
       if (known.size() == most_remembered) known.erase(known.begin());
       known.push_back({*access, access->is_store ? instruction.operands[2] : instruction.result()});
     }
+    changed |= drop_covered_stores(function, aliasing, block);
   }
   return changed;
 }

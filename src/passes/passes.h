@@ -90,6 +90,12 @@ void carry_stored_items(ir::Function& function);
 /// Takes back the widening of small integers to 64 bits where it cannot show, so that more of them fit in a vector.
 void narrow_integers(ir::Function& function);
 
+/// Runs several iterations of a loop through its inner loop together, where they update the same items.
+void jam_to_share_items(ir::Function& function);
+
+/// The same, where the inner loop has stayed scalar and each of its iterations waits for the one before.
+void jam_to_hide_waits(ir::Function& function);
+
 /// Runs several iterations of a counted loop at once, with the same arithmetic in each. The loop may hold others.
 void vectorise(ir::Module& module, ir::Function& function, const Machine& machine);
 
