@@ -50,6 +50,7 @@ add_library(jitney_compiler OBJECT ${compiler_sources})
 target_link_libraries(jitney_compiler PUBLIC jitney_options)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_source_files_properties(src/runtime/guarded_math.cpp PROPERTIES COMPILE_OPTIONS -mavx512f)
+  set_source_files_properties(src/runtime/avx2_math.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 
 find_package(TBB CONFIG QUIET)

@@ -33,7 +33,7 @@ void Lowering::run() {
       receive_arguments();
     else
       for (ir::Value parameter : function_.blocks[block].parameters)
-        values_[parameter.id] = builder_.CreatePHI(type_of_value(parameter), 2);
+        values_[parameter.id] = builder_.CreatePHI(type_of_parameter(parameter), 2);
   }
   for (ir::BlockId block : tree_.order()) {
     builder_.SetInsertPoint(blocks_[current_ = block]);
@@ -47,7 +47,7 @@ void Lowering::run() {
 }
 
 llvm::Value* Lowering::get(ir::Value value) {
-  if (!function_.is_constant(value)) return values_[value.id];
+  if (!function_.is_constant(value)) return is_bare_mask(value) ? narrow_mask(value) : values_[value.id];
   const Rep rep = function_.rep(value);
   if (is_float(rep)) return llvm::ConstantFP::get(type(rep), *function_.as_real(value));
   return is_integer(rep) ? llvm::ConstantInt::get(type(rep), function_[value].bits, rep != Rep::i1)
@@ -104,7 +104,9 @@ void Lowering::receive_arguments() {
 }
 
 void Lowering::lower(const ir::Instruction& instruction) {
-  if (&instruction == already_lowered_ || lower_memory(instruction) || lower_lanes(instruction)) return;
+  if (&instruction == already_lowered_ || lower_memory(instruction) || lower_mask_logic(instruction) ||
+      lower_lanes(instruction))
+    return;
   if (instruction.effects() & ir::terminates) return lower_terminator(instruction);
   if (instruction.op == Op::call) return lower_call(instruction);
   if (instruction.op == Op::call_native) return lower_native_call(instruction);
@@ -112,6 +114,7 @@ void Lowering::lower(const ir::Instruction& instruction) {
   if (instruction.op == Op::wrap_index && function_[instruction.result()].lanes == 1 &&
       lower_wrap_with_check(instruction))
     return;
+  if (lower_division_by_signs(instruction) || lower_wide_conversion(instruction)) return;
   llvm::SmallVector<llvm::Value*, 4> operands;
   const unsigned lanes = instruction.results.empty() ? 1 : function_[instruction.result()].lanes;
   for (ir::Value operand : instruction.operands) {
@@ -165,10 +168,36 @@ bool Lowering::lower_wrap_with_check(const ir::Instruction& wrap) {
   return true;
 }
 
+/// Operands that are not negative need no rounding, which the next iteration may be waiting for.
+bool Lowering::lower_division_by_signs(const ir::Instruction& division) {
+  if ((division.op != Op::floor_div && division.op != Op::floor_mod) || (division.flags & ir::exact) ||
+      function_[division.result()].lanes > 1 || function_.is_constant(division.operands[1]) ||
+      loops_.loop_of(current_) == no_node)
+    return false;
+  const std::array in{get(division.operands[0]), get(division.operands[1])};
+  llvm::BasicBlock* after = new_block();
+  llvm::PHINode* result = llvm::IRBuilder<>(after).CreatePHI(in[0]->getType(), 2);
+  const std::array ways{new_block(), llvm::BasicBlock::Create(context_, "", &target_)};
+  branch_likely(builder_.CreateIsNotNeg(builder_.CreateOr(in[0], in[1])), ways[0], ways[1]);
+  for (llvm::BasicBlock* way : ways) {
+    builder_.SetInsertPoint(way);
+    const Op op = way == ways[1] ? division.op : division.op == Op::floor_div ? Op::udiv : Op::urem;
+    result->addIncoming(lower_arithmetic(builder_, {.op = op}, in, result->getType()), way);
+    builder_.CreateBr(after);
+  }
+  builder_.SetInsertPoint(after);
+  values_[division.result().id] = result;
+  return true;
+}
+
 llvm::BasicBlock* Lowering::take_edge(const ir::Edge& edge) {
-  for (size_t k = 0; ir::Value parameter : function_.blocks[edge.target].parameters)
-    llvm::cast<llvm::PHINode>(values_[parameter.id])
-        ->addIncoming(get(edge.arguments[k++], function_[parameter].lanes), builder_.GetInsertBlock());
+  for (size_t k = 0; ir::Value parameter : function_.blocks[edge.target].parameters) {
+    auto* phi = llvm::cast<llvm::PHINode>(values_[parameter.id]);
+    const ir::Value argument = edge.arguments[k++];
+    phi->addIncoming(phi->getType() == type_of_value(parameter) ? get(argument, function_[parameter].lanes)
+                                                                : wide_mask(argument, phi->getType()),
+                     builder_.GetInsertBlock());
+  }
   return blocks_[edge.target];
 }
 

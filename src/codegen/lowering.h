@@ -37,7 +37,7 @@ struct Callees {
 };
 
 /// Lowers one function. control.cpp has its blocks, errors and calls; memory.cpp its memory and references; vectors.cpp
-/// its vectors, and vector_memory.cpp their loads and stores.
+/// its vectors, vector_memory.cpp their loads and stores, and masks.cpp their masks.
 class Lowering {
 public:
   /// An entry takes and gives its values in slots. Other functions take them as arguments, and return a struct of a
@@ -75,6 +75,7 @@ private:
   void lower_native_call(const ir::Instruction& instruction);
   void lower_poll(const ir::Instruction& instruction);
   bool lower_wrap_with_check(const ir::Instruction& wrap);
+  bool lower_division_by_signs(const ir::Instruction& division);
   /// Adds the edge's arguments to its target's phis, as coming from the current block.
   llvm::BasicBlock* take_edge(const ir::Edge& edge);
   llvm::BranchInst* branch_likely(llvm::Value* condition, llvm::BasicBlock* likely, llvm::BasicBlock* unlikely);
@@ -96,6 +97,14 @@ private:
   void move_under_mask(llvm::Value* target, llvm::Value* source, llvm::Value* mask, unsigned size);
   void lower_optional_access(const ir::Instruction& instruction);
   llvm::Value* call_vector_math(const ir::Instruction& instruction, llvm::ArrayRef<llvm::Value*> operands);
+  bool lower_wide_conversion(const ir::Instruction& instruction);
+
+  [[nodiscard]] bool is_bare_mask(ir::Value value) const;
+  [[nodiscard]] llvm::Type* type_of_parameter(ir::Value parameter) const;
+  llvm::Value* wide_mask(ir::Value mask, llvm::Type* wide);
+  /// As a vector of i1.
+  llvm::Value* narrow_mask(ir::Value mask);
+  bool lower_mask_logic(const ir::Instruction& instruction);
 
   const ir::Module& module_;
   const ir::Function& function_;
@@ -114,6 +123,9 @@ private:
   ir::BlockId current_ = 0;
   /// By value, lanes and loop.
   std::map<std::array<uint32_t, 3>, llvm::Value*> splats_;
+  std::map<llvm::Value*, llvm::Value*> wide_masks_;
+  /// Of the rows that are being stored.
+  llvm::SmallVector<llvm::Value*, 4> fields_;
   /// For each loop whose owners are disjoint: LLVM's alias scope of each owner.
   std::map<uint32_t, std::map<uint32_t, llvm::Metadata*>> scopes_;
   /// By the references that they release.

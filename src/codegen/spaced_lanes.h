@@ -17,6 +17,12 @@ void store_reversed(llvm::IRBuilderBase& builder, llvm::Value* items, llvm::Valu
 /// Stores the lanes of the mask one after the other.
 void store_compressed(llvm::IRBuilderBase& builder, llvm::Value* items, llvm::Value* first, llvm::Value* mask);
 
+/// The same with AVX2, for items of 4 or 8 bytes.
+void store_compressed_by_table(llvm::IRBuilderBase& builder, llvm::Value* items, llvm::Value* first, llvm::Value* mask);
+
+/// Stores a row for each lane, with one item from each of the fields. `last` is where lane 0 of the last field goes.
+void store_rows(llvm::IRBuilderBase& builder, llvm::ArrayRef<llvm::Value*> fields, llvm::Value* last);
+
 /// An i64 with a bit for each lane.
 llvm::Value* mask_bits(llvm::IRBuilderBase& builder, llvm::Value* mask);
 

@@ -82,7 +82,10 @@ llvm::Value* Lowering::lower_vector_access(const ir::Instruction& instruction) {
                              ? builder_.CreateZExtOrBitCast(get(instruction.operands[2], lanes), items)
                              : nullptr;
     if (instruction.text == "compressed") {
-      store_compressed(builder_, value, address, mask);
+      (callees_.vector_bytes == 32 ? store_compressed_by_table : store_compressed)(builder_, value, address, mask);
+    } else if (instruction.text.ends_with("field")) {
+      fields_.push_back(value);
+      if (instruction.text == "last field") store_rows(builder_, std::exchange(fields_, {}), address);
     } else if (value) {
       store_reversed(builder_, value, address, is_whole ? nullptr : mask);
     } else {

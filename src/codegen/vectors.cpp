@@ -1,5 +1,6 @@
 #include "codegen/lowering.h"
 #include "codegen/spaced_lanes.h"
+#include "codegen/wide_conversions.h"
 #include "runtime/vector_math.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -69,6 +70,17 @@ llvm::Value* Lowering::call_vector_math(const ir::Instruction& instruction, llvm
   }
   if (each > lanes) return builder_.CreateShuffleVector(pieces[0], llvm::createSequentialMask(0, lanes, 0));
   return pieces.size() == 1 ? pieces[0] : llvm::concatenateVectors(builder_, pieces);
+}
+
+bool Lowering::lower_wide_conversion(const ir::Instruction& instruction) {
+  if ((instruction.op != Op::sitofp && instruction.op != Op::fptosi) || callees_.vector_bytes != 32) return false;
+  const ir::Value from = instruction.operands[0];
+  const ir::Value to = instruction.result();
+  if (function_[to].lanes == 1 || byte_size(function_.rep(from)) != 8 || byte_size(function_.rep(to)) != 8)
+    return false;
+  values_[to.id] =
+      (instruction.op == Op::sitofp ? longs_to_doubles : doubles_to_longs)(builder_, get(from, function_[to].lanes));
+  return true;
 }
 
 bool Lowering::lower_lanes(const ir::Instruction& instruction) {

@@ -59,6 +59,7 @@ constexpr Pass pipeline[] = {
     {"remove_proven_checks", remove_checks_and_unroll},
     {"guard_loops", [](ir::Module& module, ir::Function& function, const Machine&) { guard_loops(module, function); }},
     {"compare_magnitudes", on_function<compare_magnitudes>},
+    {"merge_stores", on_function<merge_stores>},
     {"form_selects", on_function<form_selects>},
     {"hoist_invariants", on_function<hoist_invariants>},
     {"reserve_for_appends",

@@ -11,7 +11,28 @@ using namespace ir;
 
 constexpr size_t most_speculated = 3;
 
-bool is_cheap(const Instruction& instruction) {
+bool is_checked_by_constant(const Function& function, const Instruction& instruction) {
+  return instruction.op >= Op::add_checked && instruction.op <= Op::mul_checked && !(instruction.flags & is_unsigned) &&
+         function.as_integer(instruction.operands[1]) > 1 - (instruction.op != Op::mul_checked);
+}
+
+/// Makes it wrap, and gives the check that it needs where `is_skipped` does not hold.
+Instruction split_off_check(Builder& b, Instruction& instruction, Value is_skipped) {
+  const Op op = instruction.op;
+  const int64_t constant = b.function()[instruction.operands[1]].bits;
+  const int64_t lowest =
+      op == Op::mul_checked ? INT64_MIN / constant : INT64_MIN + (op == Op::sub_checked ? constant : 0);
+  const int64_t highest =
+      op == Op::mul_checked ? INT64_MAX / constant : INT64_MAX - (op == Op::add_checked ? constant : 0);
+  const Value operand = instruction.operands[0];
+  const Value fits = b.both(lowest == INT64_MIN ? b.i1(true) : b.at_most(b.i64(lowest), operand),
+                            highest == INT64_MAX ? b.i1(true) : b.at_most(operand, b.i64(highest)));
+  instruction.op = op == Op::add_checked ? Op::add : op == Op::sub_checked ? Op::sub : Op::mul;
+  return {.op = Op::check, .operands = {b.either(fits, is_skipped)}, .site = instruction.site};
+}
+
+bool is_cheap(const Function& function, const Instruction& instruction) {
+  if (is_checked_by_constant(function, instruction)) return true;
   return instruction.effects() == pure && instruction.op != Op::math && instruction.op != Op::call_native &&
          instruction.op != Op::fdiv && instruction.op != Op::sqrt && instruction.op != Op::owners_overlap;
 }
@@ -22,8 +43,9 @@ Edge look_through(const Function& function, const Adjacency& predecessors, const
   if (predecessors[edge.target].size() != 1 || !arm.parameters.empty() || arm.edges.size() != 1 ||
       arm.instructions.size() > most_speculated + 1)
     return edge;
-  const bool can_run_anyway = std::all_of(arm.instructions.begin(), arm.instructions.end() - 1,
-                                          [&](InstructionId id) { return is_cheap(function.instruction(id)); });
+  const bool can_run_anyway = std::all_of(arm.instructions.begin(), arm.instructions.end() - 1, [&](InstructionId id) {
+    return is_cheap(function, function.instruction(id));
+  });
   return can_run_anyway ? arm.edges[0] : edge;
 }
 
@@ -71,11 +93,15 @@ bool flatten(Function& function, const Adjacency& predecessors, BlockId block) {
       differing += function.rep(first.arguments[k]) >= Rep::ptr ? most_speculated + 1 : 1;
   if (differing > most_speculated || keep_as_rare_update(function, block, first, second)) return false;
 
+  Builder builder(function, block);
   std::vector<InstructionId>& list = function.blocks[block].instructions;
   for (const Edge& edge : edges) {
     if (edge.target == first.target) continue;
     std::vector<InstructionId>& arm = function.blocks[edge.target].instructions;
     for (InstructionId id : std::span(arm).first(arm.size() - 1)) {
+      if (is_checked_by_constant(function, function.instruction(id)))
+        builder.emit(split_off_check(builder, function.instruction(id),
+                                     &edge == edges.data() ? builder.negate(branch.operands[0]) : branch.operands[0]));
       function.instruction(id).block = block;
       // It may have been exact only on its own path.
       function.instruction(id).flags &= ~exact;
@@ -83,7 +109,6 @@ bool flatten(Function& function, const Adjacency& predecessors, BlockId block) {
     }
     arm.erase(arm.begin(), arm.end() - 1);
   }
-  Builder builder(function, block);
   for (size_t k = 0; k < first.arguments.size(); ++k)
     first.arguments[k] = builder.select(branch.operands[0], first.arguments[k], second.arguments[k]);
   builder.jump(first.target, first.arguments);

@@ -1,5 +1,6 @@
 #include "runtime/vector_math.h"
 
+#include "runtime/avx2_math.h"
 #include "runtime/numpy_math.h"
 #include "support/text.h"
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::string_view prefix = "Sleef_";
 constexpr std::string_view for_eight_doubles = "d8_u10avx512f";
+constexpr std::string_view for_avx2 = "_u10avx2";
 
 struct Function {
   std::string_view name;
@@ -68,6 +70,8 @@ const void* find_vector_math(const std::string& symbol) {
   if (!symbol.starts_with(prefix)) return nullptr;
   static void* const library = dlopen("libsleef.so.3", RTLD_LAZY | RTLD_LOCAL);
   const void* found = library ? dlsym(library, symbol.c_str()) : nullptr;
+  if (found && symbol.ends_with(for_avx2))
+    return with_avx2_math(symbol.substr(prefix.size(), symbol.size() - prefix.size() - for_avx2.size()).c_str(), found);
   if (!found || !symbol.ends_with(for_eight_doubles)) return found;
   return with_numpy_math(symbol.substr(prefix.size(), symbol.size() - prefix.size() - for_eight_doubles.size()), found);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 // The functions of math.h on whole vectors, within 1 ULP. They are SLEEF's, which is loaded when it is first wanted.
-// Without it, loops that call them stay scalar. Where NumPy has a faster form, numpy_math.h puts that in front.
+// Without it, loops that call them stay scalar. numpy_math.h and avx2_math.h put faster forms in front.
 
 #include <optional>
 #include <string>

@@ -93,7 +93,7 @@ def test_kind_of_loop(kind):
 @pytest.mark.parametrize("room", ["len(x)", "40"])
 def test_compaction(room):
     body = f"r, n = np.zeros({room}), 0\nfor v in x:\n if v > 0.5:\n  r[n] = v\n  n += 1\nreturn r, n"
-    assert "compressed" in compiled_ir(body, *calls()) or not HAS_MASKS
+    assert "compressed" in compiled_ir(body, *calls()) or _core.insight.machine()[1] < 32
 
 
 @pytest.mark.parametrize("columns", [15, 40])

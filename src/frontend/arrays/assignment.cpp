@@ -42,6 +42,15 @@ ir::Value is_same_view(Emitter& e, const Array& a, const Array& b) {
   return same;
 }
 
+/// Two columns of a table span the same memory, and share none of it.
+ir::Value are_interleaved(Emitter& e, const Array& a, const Array& b) {
+  if (a.rank() != 1 || b.rank() != 1 || a.strides != b.strides || a.layout != Layout::any) return e.i1(false);
+  auto start_of = [&](const Array& array) { return e.convert(Op::bitcast, array.data, Rep::i64); };
+  const ir::Value gap = e.emit(Op::abs, {e.sub(start_of(a), start_of(b))});
+  const ir::Value size = e.i64(std::max(item_size(a.dtype), item_size(b.dtype)));
+  return e.both(e.at_most(size, gap), e.at_most(e.add(gap, size), e.emit(Op::abs, {a.strides[0]})));
+}
+
 void copy_back(Emitter& e, const Array& target, const Array& spare) {
   // The bytes between a record's fields are not the target's to change.
   if (is_record(target.dtype))
@@ -91,7 +100,8 @@ ir::Value interferes(Emitter& e, const Array& target, const Source& source) {
   const Span written = bytes_spanned(e, target);
   const Span read = bytes_spanned(e, source.view);
   const ir::Value overlap =
-      e.both(e.emit(Op::ult, {written.begin, read.end}), e.emit(Op::ult, {read.begin, written.end}));
+      e.both(e.both(e.emit(Op::ult, {written.begin, read.end}), e.emit(Op::ult, {read.begin, written.end})),
+             e.negate(are_interleaved(e, target, source.view)));
   const ir::Value harm =
       source.is_pointwise ? e.both(overlap, e.negate(is_same_view(e, target, source.view))) : overlap;
   if (!is_on_device) return harm;

@@ -88,7 +88,8 @@ unsigned work_in(const LoopAnalysis& loops, uint32_t loop) {
   unsigned work = 0;
   loops.for_each_instruction(loop, [&](const Instruction& each) {
     const bool is_free = each.op == Op::offset || each.op == Op::range_item || each.op == Op::jump ||
-                         each.op == Op::poll || (each.op <= Op::sub && loops.function.is_constant(each.operands[1]));
+                         each.op == Op::poll || each.op == Op::flt ||
+                         (each.op <= Op::sub && loops.function.is_constant(each.operands[1]));
     work += each.op == Op::math ? 40 : is_free ? 0 : 1;
   });
   return work;
@@ -124,7 +125,7 @@ bool jam(Function& function, unsigned (*rows_for)(const Nest&), bool may_lag, co
   if (!has_loops(function)) return false;
   add_preheaders(function);
   const LoopAnalysis loops(function);
-  bool changed = false;
+  std::vector<std::pair<Nest, Schedule>> chosen;
   for (uint32_t loop = 0; loop < loops.loops().size(); ++loop) {
     const std::optional<Nest> nest = Nest::around(loops, loop);
     unsigned rows = nest ? rows_for(*nest) : 0;
@@ -136,11 +137,11 @@ bool jam(Function& function, unsigned (*rows_for)(const Nest&), bool may_lag, co
     const std::optional<Schedule> schedule = rows > 1 ? Schedule::find(*nest, rows) : std::nullopt;
     if (!schedule || (schedule->lag > 0 && !may_lag)) continue;
     remark(loops, nest->outer, "jammed", cat(rows, " iterations run side by side, ", reason));
-    run_in_lockstep(function, *nest, *schedule);
-    changed = true;
+    chosen.emplace_back(*nest, *schedule);
   }
-  if (changed) simplify(function);
-  return changed;
+  for (const auto& [nest, schedule] : chosen) run_in_lockstep(function, nest, schedule);
+  if (!chosen.empty()) simplify(function);
+  return !chosen.empty();
 }
 
 void forward_between_rows(Function& function) {

@@ -44,6 +44,7 @@ public:
     terminate(Op::loop, {group, groups}, {{first}, {outer_.header, at_start_}},
               function().terminator(outer_.header).flags & (bounded | disjoint));
     move_to(first);
+    if (const Value steps = loops_.counted(nest_.inner)->count; nest_.has_equal_rows()) go_on_if_in_order(steps, steps);
     while (rows_.size() < schedule_.rows) add_row();
     take_steps();
     std::vector<Value> next = rows_.back().variables;
@@ -102,7 +103,8 @@ private:
     row.variables = function().blocks[row.end].parameters;
     for (size_t k = 0; k < own.size(); ++k) {
       if (is(k, Kind::induction)) row.variables[k] = induction_in_row(k, rows_.size() + 1);
-      if (is(k, Kind::reduction)) row.variables[k] = combine(nest_.variables[k]->operation, so_far[k], row.variables[k]);
+      if (is(k, Kind::reduction))
+        row.variables[k] = combine(nest_.variables[k]->operation, so_far[k], row.variables[k]);
     }
     for (BlockId original : body) {
       simplify_copy(twin(original));
@@ -155,6 +157,10 @@ private:
     return std::ranges::find(variables, loops_.counted(loop)->counter) - variables.begin();
   }
 
+  void go_on_if_in_order(Value fewest_steps, Value most_steps) {
+    go_on_if(schedule_.emit_test(*this, at_start_[position_of_counter(nest_.outer)], fewest_steps, most_steps));
+  }
+
   /// From the end of the first phases to the end of the last row.
   void take_steps() {
     Value fewest = rows_[0].steps;
@@ -164,7 +170,7 @@ private:
       most = max(most, row.steps);
     }
     fewest = max(fewest, i64(0));
-    go_on_if(schedule_.emit_test(*this, at_start_[position_of_counter(nest_.outer)], fewest, most));
+    if (!nest_.has_equal_rows()) go_on_if_in_order(fewest, most);
 
     const size_t counter = position_of_counter(nest_.inner);
     const BlockId header = function().add_block();

@@ -28,14 +28,15 @@ bool has_the_shape(const LoopAnalysis& loops, uint32_t inner) {
 }
 
 /// An error must find memory as the rows in their own order would have left it. A check that fails in the first phase
-/// can send the whole group back to the original loop, as long as that phase stores nothing.
+/// can send the whole group back to the original loop, as long as that phase stores nothing. So can the schedule's
+/// test, which must follow that phase if the rows differ in length.
 bool errors_keep_their_place(const Nest& nest) {
   const Function& function = nest.loops->function;
   auto stores = [&](Phase phase) {
     return std::ranges::any_of(nest.tracks,
                                [&](const Nest::Track& each) { return each.access.is_store && each.phase == phase; });
   };
-  bool holds = true;
+  bool holds = nest.has_equal_rows() || !stores(Phase::before);
   nest.loops->for_each_instruction(nest.outer, [&](const Instruction& each) {
     holds &= each.op != Op::catch_ && !is_opaque(each) && !(each.effects() & allocates) &&
              std::ranges::none_of(each.results, [&](Value result) {
@@ -54,10 +55,10 @@ bool is_used_early(const Nest& nest, Value variable) {
   auto has_it = [&](const std::vector<Value>& values) { return std::ranges::count(values, variable) > 0; };
   return std::ranges::any_of(std::span(nest.loops->loops()[nest.outer].nodes).subspan(1), [&](BlockId id) {
     const Block& block = function.blocks[id];
-    return nest.phase_of(id) != Phase::after &&
-           (std::ranges::any_of(block.edges, has_it, &Edge::arguments) ||
-            std::ranges::any_of(block.instructions,
-                                [&](InstructionId each) { return has_it(function.instruction(each).operands); }));
+    return nest.phase_of(id) != Phase::after && (std::ranges::any_of(block.edges, has_it, &Edge::arguments) ||
+                                                 std::ranges::any_of(block.instructions, [&](InstructionId each) {
+                                                   return has_it(function.instruction(each).operands);
+                                                 }));
   });
 }
 

@@ -53,7 +53,7 @@ bool Schedule::admit(const Track& a, const Track& b) {
   const std::optional<Offset> offset =
       share_a_grid ? as_offset(a.path->origin.plus(b.path->origin, -1), per_row, per_step) : std::nullopt;
   if (!offset) {
-    apart_.emplace_back(&a, &b);
+    apart_.emplace_back(a, b);
     return true;
   }
   note_grid({per_row, per_step, std::abs(offset->rows), std::abs(offset->steps),
@@ -104,14 +104,16 @@ Value Schedule::emit_test(Builder& builder, Value first_row, Value fewest_steps,
     const Value first = b.add(track.path->origin.emit(b), b.mul(first_row, per_row));
     const Value down = b.mul(per_row, b.i64(rows - 1));
     const Value along = b.mul(b.sub(steps, b.i64(1)), track.path->per_step.emit(b));
-    auto corner = [&](Op op) { return b.add(first, b.add(b.emit(op, {down, b.i64(0)}), b.emit(op, {along, b.i64(0)}))); };
+    auto corner = [&](Op op) {
+      return b.add(first, b.add(b.emit(op, {down, b.i64(0)}), b.emit(op, {along, b.i64(0)})));
+    };
     return std::pair(corner(Op::smin), b.add(corner(Op::smax), b.i64(byte_size(track.access.rep))));
   };
   for (const auto& [one, other] : apart_) {
     // Only the steps that all rows share come before the end of an earlier row.
-    const Value steps = one->phase == Phase::after || other->phase == Phase::after ? fewest_steps : most_steps;
-    const auto [start, end] = bounds(*one, steps);
-    const auto [other_start, other_end] = bounds(*other, steps);
+    const Value steps = one.phase == Phase::after || other.phase == Phase::after ? fewest_steps : most_steps;
+    const auto [start, end] = bounds(one, steps);
+    const auto [other_start, other_end] = bounds(other, steps);
     holds = b.both(holds, b.either(b.at_most(end, other_start), b.at_most(other_end, start)));
   }
   return holds;

@@ -37,7 +37,7 @@ private:
 
   std::vector<Grid> grids_;
   /// Those that must not share any memory.
-  std::vector<std::pair<const Track*, const Track*>> apart_;
+  std::vector<std::pair<Track, Track>> apart_;
 };
 
 } // namespace jitney::passes

@@ -42,9 +42,65 @@ void Widener::meet_access(const Access& access) {
   const Lanes address = lanes_of(access.address);
   const bool is_placed = places_.contains(access.address.id);
   steps.emplace_back(access, is_placed ? Value{} : is_uniform(address) ? i64(0) : address.step);
+  // The fields of a row are stored together, at the end.
+  if (const int64_t spacing = spacing_of(access, address);
+      access.is_store && spacing > 1 && spacing <= widest_spacing && loops_.loops()[loop_].innermost &&
+      function().is_constant(predicate_)) {
+    report.shuns_masks = true;
+    if (!std::exchange(choices_.delays_stores, true)) outcome_ = Outcome::choices_changed;
+  }
   if (!access.is_store || !choices_.delays_stores || weight_ > 1 || (is_uniform(address) && !is_placed))
     return widen_access(instruction);
   delayed_.push_back({&instruction, predicate_});
+}
+
+/// In items, or 0 if that is no constant.
+int64_t Widener::spacing_of(const Access& access, const Lanes& address) const {
+  const int64_t step = address.step ? function().as_integer(address.step).value_or(0) : 0;
+  return step % byte_size(access.rep) == 0 ? step / byte_size(access.rep) : 0;
+}
+
+void Widener::make_delayed_stores() {
+  for (std::vector<DelayedStore> stores = std::exchange(delayed_, {}); !stores.empty();) {
+    if (store_whole_rows(*access_of(function(), *stores[0].instruction), stores)) continue;
+    predicate_ = stores[0].predicate;
+    widen_access(*stores[0].instruction);
+    stores.erase(stores.begin());
+  }
+}
+
+/// If the stores to this one's array fill each lane's row, as to the parts of a complex number, it takes them.
+bool Widener::store_whole_rows(const Access& first, std::vector<DelayedStore>& stores) {
+  const int64_t spacing = spacing_of(first, lanes_of(first.address));
+  const int64_t size = byte_size(first.rep);
+  if (spacing < 2 || spacing > widest_spacing) return false;
+  auto is_to_array = [&](const DelayedStore& each) { return each.instruction->operands[1] == first.owner; };
+  std::map<int64_t, const Instruction*> fields;
+  for (const DelayedStore& each : stores) {
+    if (!is_to_array(each)) continue;
+    const Instruction& store = *each.instruction;
+    const std::optional<int64_t> place = distance(function(), store.operands[0], first.address);
+    if (!place || *place % size != 0 || store.op != Op::store || rep(store.operands[2]) != first.rep ||
+        function().as_integer(both(each.predicate, tail_)) != 1 || !fields.emplace(*place, &store).second)
+      return false;
+  }
+  if (std::ssize(fields) != spacing || fields.rbegin()->first - fields.begin()->first != (spacing - 1) * size)
+    return false;
+  std::vector<Instruction> twins;
+  for (const auto& [place, store] : fields)
+    twins.push_back(
+        {.op = Op::store_lanes,
+         .operands = {lanes_of(store->operands[0]).value, first.owner, spread(store->operands[2]), i1(true)},
+         .immediate = choices_.lanes,
+         .text = place == fields.rbegin()->first ? "last field" : "field"});
+  for (Instruction& twin : twins) {
+    charge(1, 3 * std::max(1.0, 1.0 * choices_.lanes * static_cast<double>(size) / machine_.vector_bytes));
+    emit(std::move(twin));
+  }
+  has_stored_ = true;
+  report.widest_item = std::max(report.widest_item, byte_size(first.rep));
+  std::erase_if(stores, is_to_array);
+  return true;
 }
 
 bool Widener::read_packed(const Access& access) {
@@ -113,7 +169,7 @@ void Widener::widen_access(const Instruction& instruction) {
   if (access.is_store && weight_ > 1 && (bails_out_inside_ || choices_.delays_stores))
     give_up("an inner loop both stores and checks");
   if (const auto place = places_.find(access.address.id); place != places_.end()) {
-    charge(0, 4);
+    charge(0, machine_.has_masks ? 4 : 8);
     report.widest_item = std::max(report.widest_item, byte_size(access.rep));
     emit({.op = Op::store_lanes,
           .operands = {place->second, access.owner, spread(instruction.operands[2]), mask},
@@ -141,18 +197,23 @@ void Widener::widen_access(const Instruction& instruction) {
 Value Widener::access_lanes(const Access& access, const Lanes& address, Value mask, double frequency) {
   const int64_t size = byte_size(access.rep);
   const int64_t step = address.step ? function().as_integer(address.step).value_or(0) : 0;
-  const int64_t spacing = step % size == 0 ? step / size : 0;
+  const int64_t spacing = spacing_of(access, address);
   const bool is_whole = function().is_constant(mask);
   const bool can_shuffle = spacing > 1 && spacing <= widest_spacing && !access.is_store;
   const bool is_packed = spacing == 1 || spacing == -1 || (can_shuffle && is_whole);
   const double registers = std::max(1.0, 1.0 * choices_.lanes * byte_size(access.rep) / machine_.vector_bytes);
+  const bool has_masked_form = machine_.vector_bytes == 32 && size >= 4 && spacing == 1;
   const bool is_cheap = machine_.has_masks || is_whole;
   const bool goes_one_by_one = !is_packed && address.step && is_whole;
   const double each_lane = goes_one_by_one ? 2.0 : access.is_store ? 8.0 : 5.0;
-  const double each_register = (spacing == 1 ? 1.0 : 2.0 * static_cast<double>(std::abs(spacing))) + (is_cheap ? 0 : 7);
+  const double each_register =
+      (spacing == 1 ? 1.0 : 2.0 * static_cast<double>(std::abs(spacing))) + (is_cheap                              ? 0
+                                                                             : has_masked_form && !access.is_store ? 3
+                                                                                                                   : 9);
   charge(0, frequency * (is_packed ? registers * each_register : each_lane * choices_.lanes));
   report.has_strided_access |= !is_packed && address.step;
   report.walks_several_rows |= address.step && step == 0 && weight_ > 1;
+  report.needs_mask_registers |= !has_masked_form || (access.is_store && weight_ > 1);
   report.shuns_masks |= can_shuffle && mask == tail_;
   if (size < 4 && spacing == 1 && !is_cheap && loops_.loops()[loop_].innermost)
     charge(0, access.is_store ? 2.0 * choices_.lanes : 0);

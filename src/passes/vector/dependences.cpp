@@ -50,7 +50,9 @@ public:
     if (known && (allows_same_place || std::abs(*known) >= 8))
       return b_.at_most(b_.i64(std::abs(*known) + std::max<int64_t>(size, byte_size(b.rep))),
                         b_.emit(Op::abs, {one.step}));
-    return b_.either(lies_below(one, size, other), lies_below(other, byte_size(b.rep), one));
+    const Value are_apart = b_.either(lies_below(one, size, other), lies_below(other, byte_size(b.rep), one));
+    if (a.owner != b.owner || a.rep != b.rep || !allows_same_place) return are_apart;
+    return b_.either(are_apart, b_.either(meet_at_one_end(one, other, size), meet_at_one_end(other, one, size)));
   }
 
 private:
@@ -124,6 +126,15 @@ private:
     const Value last = b_.sub(iterations(), b_.i64(1));
     const Value end = b_.add(b_.add(low.start, b_.max(b_.mul(low.step, last), b_.i64(0))), b_.i64(size));
     return b_.emit(Op::ule, {end, b_.add(high.start, b_.min(b_.mul(high.step, last), b_.i64(0)))});
+  }
+
+  /// `m[i, j]` and `m[j, i]` over a triangle: only the first iteration or the last has both, on the diagonal.
+  Value meet_at_one_end(const Span& row, const Span& column, int64_t size) {
+    if (function_.as_integer(row.step) != size || function_.is_constant(column.step)) return b_.i1(false);
+    const Value last = b_.sub(iterations(), b_.i64(1));
+    auto end_of = [&](const Span& span) { return b_.add(span.start, b_.mul(span.step, last)); };
+    return b_.both(b_.at_most(b_.mul(iterations(), row.step), column.step),
+                   b_.either(b_.eq(row.start, column.start), b_.eq(end_of(row), end_of(column))));
   }
 
   Builder& b_;

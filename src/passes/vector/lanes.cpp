@@ -2,6 +2,7 @@
 #include "runtime/vector_math.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace jitney::passes {
 namespace {
@@ -13,6 +14,26 @@ struct Cost {
   /// For one register's worth of lanes.
   double vector;
 };
+
+/// Before AVX-512, much that can be done to lanes of 64 bits takes several instructions.
+double cost_by_halves(const Function& function, const Instruction& instruction) {
+  switch (instruction.op) {
+  case Op::offset:
+    return function[instruction.operands[1]].lanes > 1 && !function.is_constant(instruction.operands[2]) ? 8 : 2;
+  case Op::mul: return function.is_constant(instruction.operands[1]) ? 4 : 7;
+  case Op::sitofp:
+  case Op::uitofp:
+  case Op::fptosi:
+  case Op::fptoui: return byte_size(function.rep(instruction.operands[0])) == 8 ? 6 : 0;
+  case Op::ashr:
+  case Op::smin:
+  case Op::smax:
+  case Op::wrap_index: return 2;
+  case Op::popcount:
+  case Op::leading_zeros: return 7;
+  default: return 0;
+  }
+}
 
 Cost cost_of(const Instruction& instruction, Rep rep, unsigned lanes_per_register, bool has_constant_divisor) {
   switch (instruction.op) {
@@ -119,7 +140,7 @@ void Widener::widen_check(const Instruction& instruction) {
       instruction.operands.size() > 1 && instruction.op != Op::check ? spread(instruction.operands[1]) : Value{};
   auto differ = [&](Value x, Value y) { return emit(Op::bit_xor, {x, y}); };
   auto is_large = [&](Value x) { return emit(Op::ult, {i64(2 * int64_t{INT32_MAX}), add(x, i64(INT32_MAX))}); };
-  charge(1, 3);
+  charge(1, machine_.has_masks ? 3 : 4);
   if (instruction.flags & is_unsigned) give_up("it has a check that has no vector form");
   if (instruction.op == Op::check) return bail_out_if(negate(a));
   if (instruction.op == Op::check_bounds) return bail_out_if(emit(Op::ule, {b, a}));
@@ -161,6 +182,23 @@ bool Widener::assume_interior(const Instruction& instruction, std::span<const La
   bail_out_if(either(is_unusual(is_above ? first : last), less(last, first)));
   charge(1, 2);
   define(instruction.result(), op == Op::smin || op == Op::smax ? in[moving] : Lanes{i1(holds)});
+  return true;
+}
+
+/// The same for an index that all lanes share, such as the row of a window, where it is tested against 0 or an extent.
+bool Widener::assume_inside(const Instruction& test) {
+  if ((test.op != Op::slt && test.op != Op::sle) || !choices_.speculates || weight_ == 1) return false;
+  const Value limit = test.operands[test.op == Op::slt];
+  const Value index = test.operands[test.op != Op::slt];
+  const bool is_zero = function().as_integer(limit) == 0;
+  if ((!is_zero && !function()[limit].is_extent) || !function().definition(index, Op::add) ||
+      !loops_.is_defined_in(index, loop_))
+    return false;
+  const Value outcome = emit(test.op, {spread(test.operands[0]), spread(test.operands[1])});
+  const bool holds = is_zero == (test.op == Op::sle);
+  report.has_speculated = true;
+  bail_out_if(holds ? negate(outcome) : outcome);
+  define(test.result(), {i1(holds)});
   return true;
 }
 
@@ -214,10 +252,49 @@ std::optional<Lanes> Widener::as_linear(const Instruction& instruction, std::spa
   return Lanes{first, function().as_integer(change) == 0 ? Value{} : change};
 }
 
+/// `int(x)` tests that x fits 64 bits. If lanes of 32 are much cheaper, this gives a test that it fits those.
+Value Widener::assume_small_real(const Instruction& branch) {
+  const Instruction* test = function().definition(branch.operands[0], Op::flt);
+  const Instruction* size = test ? function().definition(test->operands[0], Op::fabs) : nullptr;
+  if (machine_.has_masks || !size || !(branch.flags & likely) || function().as_real(test->operands[1]) != 0x1p63 ||
+      is_uniform(lanes_of(size->result())) ||
+      loops_.incoming(function().blocks[branch.block].edges[0].target).size() > 1)
+    return {};
+  small_reals_[size->operands[0].id] = function().blocks[branch.block].edges[0].target;
+  return emit(Op::flt, {spread(size->result()), real_like(size->result(), 0x1p31)});
+}
+
+/// Absent unless its 64-bit integers are known to fit.
+Value Widener::in_32_bits(const Instruction& original, Instruction twin) {
+  const Rep result = rep(original.result());
+  if (twin.op == Op::fptosi) {
+    const auto small = small_reals_.find(original.operands[0].id);
+    if (result != Rep::i64 || small == small_reals_.end() || !loops_.tree.dominates(small->second, original.block))
+      return {};
+    return convert(Op::sext, emit(std::move(twin), Rep::i32), result);
+  }
+  const bool chooses = twin.op == Op::smin || twin.op == Op::smax;
+  const bool truncates = twin.op == Op::trunc && result != Rep::i32;
+  if (!chooses && !truncates && twin.op != Op::sitofp && (twin.op < Op::eq || twin.op > Op::sle)) return {};
+  for (Value& operand : twin.operands) {
+    const Instruction* widened = function().definition(operand, Op::sext);
+    const std::optional<int64_t> known = function().as_integer(operand);
+    if (rep(operand) != Rep::i64) return {};
+    if (known && std::in_range<int32_t>(*known))
+      operand = function().constant(Rep::i32, *known);
+    else if (widened && rep(widened->operands[0]) == Rep::i32)
+      operand = widened->operands[0];
+    else
+      return {};
+  }
+  return chooses ? convert(Op::sext, emit(std::move(twin)), result) : emit(std::move(twin), result);
+}
+
 void Widener::widen_arithmetic(const Instruction& instruction) {
   const Rep result = rep(instruction.result());
   const bool is_scalar =
       std::ranges::all_of(instruction.operands, [&](Value operand) { return is_uniform(lanes_of(operand)); });
+  if (is_scalar && assume_inside(instruction)) return;
   if (!is_scalar) {
     std::vector<Lanes> in(instruction.operands.size());
     std::ranges::transform(instruction.operands, in.begin(), [&](Value operand) { return lanes_of(operand); });
@@ -249,7 +326,14 @@ void Widener::widen_arithmetic(const Instruction& instruction) {
   const unsigned per_register =
       machine_.vector_bytes /
       std::max(byte_size(result), twin.operands.empty() ? 1 : byte_size(rep(twin.operands.back())));
-  const Cost cost = cost_of(twin, result, per_register, has_constant_divisor);
+  Cost cost = cost_of(twin, result, per_register, has_constant_divisor);
+  if (!machine_.has_masks && !is_scalar) {
+    if (const Value narrowed = in_32_bits(instruction, twin)) {
+      charge(1, 1);
+      return define(instruction.result(), {narrowed});
+    }
+    if (byte_size(result) == 8) cost.vector = std::max(cost.vector, cost_by_halves(function(), twin));
+  }
   // A scalar loop waits for each addition to a sum before the next.
   if (twin.op == Op::fadd && weight_ > 1 && !function().definition(instruction.operands[0])) charge(3, 0);
   const Value widened = emit(std::move(twin), result);

@@ -13,6 +13,7 @@ using Tail = Widener::Tail;
 
 constexpr double least_gain = 1.4;
 constexpr double least_gain_of_speculation = 2;
+constexpr unsigned fewest_lanes_of_scan = 8;
 constexpr unsigned most_lanes = 64;
 constexpr size_t most_instructions = 1500;
 
@@ -51,6 +52,9 @@ public:
       if (!std::exchange(width_is_chosen, true)) {
         choices.lanes = lanes_for(loop, report, variables);
         if (machine_.has_masks && is_bound_by_memory(loop, widener, choices.lanes)) choices.tail = Tail::one_masked;
+        // AVX2's masks halve the speed. But the loops of a deep nest are short, and much of them would be left over.
+        if (machine_.vector_bytes == 32 && !report.needs_mask_registers && levels_inside(loop) >= 3)
+          choices.tail = Tail::all_masked;
         // Without a mask, evenly spaced items are moved one by one. In an inner loop, that pays for the scalar tail.
         const bool is_strided = report.walks_several_rows && !report.calls_math;
         if (is_strided) choices.lanes = std::min(choices.lanes, 8U);
@@ -59,6 +63,7 @@ public:
           choices.tail = Tail::left_over;
         continue;
       }
+      if (variables.has(Recurrence::Kind::scan) && choices.lanes < fewest_lanes_of_scan) return decline(loop, slower);
       if (report.vector_cost * (choices.speculates ? least_gain_of_speculation : least_gain) >
           report.scalar_cost * choices.lanes) {
         // Without a mask, evenly spaced items can be moved one by one, which is cheaper than a gather.
@@ -89,11 +94,18 @@ private:
     while (registers < 4 && !report.calls_math && 2 * registers * report.item_bytes <= report.size * report.widest_item)
       registers *= 2;
     if (variables.has(Recurrence::Kind::cursor) || report.has_speculated)
-      registers = std::min(registers, is_innermost || report.minds_edges ? 1U : 2U);
+      registers = std::min(registers, is_innermost || (report.minds_edges && machine_.has_masks) ? 1U : 2U);
     unsigned lanes = std::min(registers * machine_.vector_bytes / report.widest_item, most_lanes);
     if (const std::optional<int64_t> count = function_.as_integer(loops_.counted(loop)->count))
       while (lanes > 4 && lanes / (machine_.has_masks ? 2 : 1) >= *count + !machine_.has_masks) lanes /= 2;
     return lanes;
+  }
+
+  [[nodiscard]] unsigned levels_inside(uint32_t loop) const {
+    unsigned deepest = 0;
+    for (uint32_t inner = loop + 1; inner < loops_.loops().size(); ++inner)
+      if (loops_.loops()[inner].parent == loop) deepest = std::max(deepest, 1 + levels_inside(inner));
+    return deepest;
   }
 
   [[nodiscard]] bool is_bound_by_memory(uint32_t loop, const Widener& widener, unsigned lanes) const {

@@ -211,7 +211,7 @@ std::optional<Variables> sort_variables(const LoopAnalysis& loops, uint32_t loop
       // Starting over is what settles a tie between zeros, and after a store that cannot be done.
       if (found->keeps_first && stores) *found = {Kind::steady, variable, initial};
       sorted.recurrences.push_back(*found);
-    } else if (const Instruction* advance = machine.has_masks ? updates.as_cursor(members) : nullptr) {
+    } else if (const Instruction* advance = machine.vector_bytes >= 32 ? updates.as_cursor(members) : nullptr) {
       sorted.recurrences.push_back({.kind = Kind::cursor, .variable = variable, .initial = initial, .link = advance});
       sorted.compacted.merge(members);
     } else if (const std::string_view choice = may_scan && (stores || !updates.may_stay()) ? updates.as_scan() : "";

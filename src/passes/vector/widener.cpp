@@ -59,10 +59,7 @@ std::vector<Value> Widener::widen_chunk(Value done, Value left, std::vector<Valu
   if (outcome_ != Outcome::done) return accumulators;
   bail_out_if_unsteady(next);
   if (choices_.speculates) bail_out_if_uniform_loads_change();
-  for (const DelayedStore& store : std::exchange(delayed_, {})) {
-    predicate_ = store.predicate;
-    widen_access(*store.instruction);
-  }
+  make_delayed_stores();
   if (has_stored_ && report.can_start_over) give_up("it both stores and seeks the least or greatest of some floats");
   accumulate(next, accumulators);
   charge(1, 2);
@@ -183,7 +180,8 @@ void Widener::widen_terminator(BlockId block) {
   const std::vector<Edge> edges = function().blocks[block].edges;
   // A check that would fail bails out, so the twin itself raises nothing that could be caught.
   if (terminator.op == Op::jump || terminator.op == Op::catch_) return take(edges[0], predicate_);
-  const Value first = spread(terminator.operands[0]);
+  const Value stricter = assume_small_real(terminator);
+  const Value first = stricter ? stricter : spread(terminator.operands[0]);
   const Value condition = terminator.op == Op::loop ? less(first, spread(terminator.operands[1])) : first;
   charge(1, 1);
   for (size_t k = 0; k < 2; ++k) {

@@ -77,6 +77,8 @@ public:
     bool walks_several_rows = false;
     /// It has accesses that are much cheaper without a mask.
     bool shuns_masks = false;
+    /// It has accesses that only a processor with mask registers can make under a mask at a fair price.
+    bool needs_mask_registers = false;
     /// Its inner loops test or clamp indexes against the edges of arrays, which speculation would spare them.
     bool minds_edges = false;
     /// It has made use of `speculates`.
@@ -158,8 +160,11 @@ private:
   void widen(const ir::Instruction& instruction);
   void widen_check(const ir::Instruction& instruction);
   void widen_arithmetic(const ir::Instruction& instruction);
+  ir::Value assume_small_real(const ir::Instruction& branch);
+  ir::Value in_32_bits(const ir::Instruction& original, ir::Instruction twin);
   std::optional<Lanes> as_linear(const ir::Instruction& instruction, std::span<const Lanes> in);
   bool assume_interior(const ir::Instruction& instruction, std::span<const Lanes> in);
+  bool assume_inside(const ir::Instruction& test);
   void note_if_mostly_linear(const ir::Instruction& instruction);
   bool widen_compacted(const ir::Instruction& instruction);
   void meet_access(const Access& access);
@@ -167,6 +172,9 @@ private:
   void bail_out_if_uniform_loads_change();
   ir::Value access_lanes(const Access& access, const Lanes& address, ir::Value mask, double frequency);
   void widen_access(const ir::Instruction& instruction);
+  [[nodiscard]] int64_t spacing_of(const Access& access, const Lanes& address) const;
+  void make_delayed_stores();
+  bool store_whole_rows(const Access& first, std::vector<DelayedStore>& stores);
   void define(ir::Value original, Lanes lanes);
   [[nodiscard]] Lanes lanes_of(ir::Value original) const;
   [[nodiscard]] bool is_uniform(const Lanes& lanes) const { return !lanes.step && function()[lanes.value].lanes == 1; }
@@ -199,6 +207,8 @@ private:
   std::unordered_map<uint32_t, ir::Value> places_;
   /// Vectors of constants that only a tally takes apart. No code will be made for them.
   std::set<uint32_t> tallies_;
+  /// Floats of the original that are known to fit an i32, each with the block from which on.
+  std::map<uint32_t, ir::BlockId> small_reals_;
   /// Of the block being widened, without the tail's mask.
   ir::Value predicate_;
   /// A predicate that is known to hold for some lane.
