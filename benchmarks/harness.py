@@ -21,6 +21,7 @@ def njit(function, **options):
 
 def kernel(make_arguments, **options):
     def register(function):
+        assert function.__name__ not in KERNELS, function.__name__
         compiled = njit(function, **options)
         KERNELS[function.__name__] = (function.__module__.rpartition(".")[2], make_arguments, compiled)
         return compiled

@@ -57,6 +57,9 @@ bool remove_proven_checks(ir::Function& function);
 /// Decides `abs(z) > 2` and the like from the squares, unless those are too close to tell.
 void compare_magnitudes(ir::Function& function);
 
+/// Takes the first or last iteration out of a loop that tests for it, as in `if j > 0` or `if i == n - 1`.
+void peel_edges(ir::Function& function);
+
 /// Where the arms of a choice all end by storing to one place, leaves that to a block after them.
 void merge_stores(ir::Function& function);
 

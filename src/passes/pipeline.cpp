@@ -56,6 +56,7 @@ constexpr Pass pipeline[] = {
      [](ir::Module& module, ir::Function& function, const Machine&) { split_long_function(module, function); }},
     {"unroll_short_loops", on_function<unroll_short_loops>},
     {"move_arrays_to_stack", on_function<move_arrays_to_stack>},
+    {"peel_edges", on_function<peel_edges>},
     {"remove_proven_checks", remove_checks_and_unroll},
     {"guard_loops", [](ir::Module& module, ir::Function& function, const Machine&) { guard_loops(module, function); }},
     {"compare_magnitudes", on_function<compare_magnitudes>},

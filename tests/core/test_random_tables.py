@@ -38,6 +38,10 @@ class Program:
     def edge(self):
         return self.item(self.pick("0", "2", "i", "n", "k"))
 
+    def is_edge(self):
+        index, limit = self.pick("i", "j", "j", "j + 1"), self.pick(0, 1, 2, "n - 1", "n", "i")
+        return f"{index} {self.pick('==', '!=', '<', '>', '>=')} {limit}"
+
     def step(self):
         here, one, other = self.home.format(i="i", j="j"), self.item("j"), self.item("j")
         before = self.home.format(i="i", j="j - 1")
@@ -52,6 +56,8 @@ class Program:
             [f"s += {one} > 0.5"],
             [f"if {one} > 0.5:", f"    {here} = t", "else:", f"    {here} = 0.5 * {before}"],
             ["if i == 2 or j == 2:", f"    {here} = 1.0", "else:", f"    {here} = 0.5 * {before} + {one} / 4"],
+            [f"{here} = 0.5 * ({before} if {self.is_edge()} else {one}) + ({other} if {self.is_edge()} else t)"],
+            [f"if {self.is_edge()} or {self.is_edge()}:", "    s += j", "else:", f"    {here} = {one} + {other}"],
             [f"p[i, j] = {one} + 1", "p[j, i] = p[i, j]"],
             [
                 f"c[j, {k}] = {self.pick(one, 'c[j, 0]', 'c[j - 1, 2]')} + {k}"
@@ -63,7 +69,7 @@ class Program:
         before = self.pick([], [], [f"t = {self.edge()}"], [f"{self.edge()} += 1.0"], ["t = 1 / float(y[i] - 0.5)"])
         after = self.pick([], [], [f"{self.edge()} = t"], ["r += t"], [f"y[i] = 1 / float(t - {self.edge()})"])
         rows = self.pick("2, n", "2, n", "n", "n, 1, -1", "2, n, 2")
-        steps = self.pick("2, n", "2, n", "2, n", "1, k", "i", "1, i + 1", "i, n", "n, 1, -1")
+        steps = self.pick("2, n", "2, n", "n", "n", "1, k", "i", "1, i + 1", "i, n", "n, 1, -1")
         body = [f"    {line}" for _ in range(self.pick(1, 1, 2)) for line in self.step()]
         row = [f"    {line}" for line in ("t = 0.25", *before, f"for j in range({steps}):", *body, *after)]
         lines = ["s, r = 0, 0.0", f"for i in range({rows}):", *row, "return s, r"]

@@ -36,7 +36,9 @@ public:
     move_to(loops_.preheader(nest_.outer));
     std::vector<Value> entering = function().blocks[block()].edges[0].arguments;
     entering.push_back(i64(0));
-    const Value groups = emit(Op::udiv, {max(loops_.counted(nest_.outer)->count, i64(0)), i64(schedule_.rows)});
+    const CountedLoop& all_rows = *loops_.counted(nest_.outer);
+    const Value groups =
+        emit(Op::udiv, {sub(max(all_rows.count, all_rows.start), all_rows.start), i64(schedule_.rows)});
     jump(header, entering);
 
     const BlockId first = function().add_block();
@@ -169,13 +171,14 @@ private:
       fewest = min(fewest, row.steps);
       most = max(most, row.steps);
     }
-    fewest = max(fewest, i64(0));
+    const Value start = loops_.counted(nest_.inner)->start;
+    fewest = max(fewest, start);
     if (!nest_.has_equal_rows()) go_on_if_in_order(fewest, most);
 
     const size_t counter = position_of_counter(nest_.inner);
     const BlockId header = function().add_block();
     const Value time = function().add_parameter(header, Rep::i64);
-    std::vector<Value> entering{i64(0)};
+    std::vector<Value> entering{start};
     std::vector<std::vector<Value>> states;
     for (const Row& row : rows_) {
       std::vector<Value>& state = states.emplace_back(row.initial);
@@ -193,7 +196,8 @@ private:
     std::vector<Value> next{emit(Op::add, {time, i64(1)}, exact)};
     for (size_t k = 0; k < rows_.size(); ++k) {
       states[k][counter] = emit(Op::sub, {time, i64(static_cast<int64_t>(k) * schedule_.lag)}, exact);
-      std::vector<Value> state = take_one_step(rows_[k], states[k], emit(Op::ult, {states[k][counter], fewest}));
+      std::vector<Value> state =
+          take_one_step(rows_[k], states[k], emit(Op::ult, {sub(states[k][counter], start), sub(fewest, start)}));
       state.erase(state.begin() + static_cast<ptrdiff_t>(counter));
       next.insert(next.end(), state.begin(), state.end());
     }

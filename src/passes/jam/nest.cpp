@@ -13,8 +13,8 @@ constexpr size_t most_accesses = 32;
 bool is_plain(const LoopAnalysis& loops, uint32_t loop) {
   const BlockId header = loops.loops()[loop].header;
   const Block& block = loops.function.blocks[header];
-  return loops.counted(loop) && loops.function.as_integer(loops.counted(loop)->start) == 0 &&
-         loops.has_one_exit(loop) && block.instructions.size() == 1 && block.edges[0].arguments.empty() &&
+  return loops.counted(loop) && loops.function.is_constant(loops.counted(loop)->start) && loops.has_one_exit(loop) &&
+         block.instructions.size() == 1 && block.edges[0].arguments.empty() &&
          !(loops.function.terminator(header).flags & remainder);
 }
 
