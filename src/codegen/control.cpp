@@ -26,6 +26,8 @@ Lowering::Lowering(const ir::Module& module, const ir::Function& function, const
 
 void Lowering::run() {
   if (callees_.lines) builder_.SetCurrentDebugLocation(callees_.lines->describe(function_, target_));
+  // Only with a frame pointer does LLVM align the vectors that it spills.
+  if (may_spill_vectors()) target_.addFnAttr("frame-pointer", "all");
   block_ends_.resize(blocks_.size());
   for (ir::BlockId block : tree_.order()) {
     builder_.SetInsertPoint(blocks_[block] = llvm::BasicBlock::Create(context_, "", &target_));

@@ -97,6 +97,7 @@ private:
   void move_under_mask(llvm::Value* target, llvm::Value* source, llvm::Value* mask, unsigned size);
   void lower_optional_access(const ir::Instruction& instruction);
   llvm::Value* call_vector_math(const ir::Instruction& instruction, llvm::ArrayRef<llvm::Value*> operands);
+  [[nodiscard]] bool may_spill_vectors() const;
   bool lower_wide_conversion(const ir::Instruction& instruction);
 
   [[nodiscard]] bool is_bare_mask(ir::Value value) const;

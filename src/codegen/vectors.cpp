@@ -72,6 +72,17 @@ llvm::Value* Lowering::call_vector_math(const ir::Instruction& instruction, llvm
   return pieces.size() == 1 ? pieces[0] : llvm::concatenateVectors(builder_, pieces);
 }
 
+bool Lowering::may_spill_vectors() const {
+  constexpr unsigned many = 20;
+  unsigned vectors = 0;
+  for (const ir::Block& block : function_.blocks)
+    for (ir::InstructionId id : block.instructions)
+      if (const ir::Instruction& each = function_.instruction(id);
+          !each.results.empty() && function_[each.result()].lanes > 1)
+        vectors += each.op == Op::math ? many : 1;
+  return vectors >= many;
+}
+
 bool Lowering::lower_wide_conversion(const ir::Instruction& instruction) {
   if ((instruction.op != Op::sitofp && instruction.op != Op::fptosi) || callees_.vector_bytes != 32) return false;
   const ir::Value from = instruction.operands[0];

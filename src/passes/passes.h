@@ -60,6 +60,9 @@ void compare_magnitudes(ir::Function& function);
 /// Takes the first or last iteration out of a loop that tests for it, as in `if j > 0` or `if i == n - 1`.
 void peel_edges(ir::Function& function);
 
+/// Makes two loops of one that tests its index against a limit, as in `if weight <= room`.
+void split_at_thresholds(ir::Function& function);
+
 /// Where the arms of a choice all end by storing to one place, leaves that to a block after them.
 void merge_stores(ir::Function& function);
 

@@ -66,6 +66,7 @@ constexpr Pass pipeline[] = {
     {"reserve_for_appends",
      [](ir::Module& module, ir::Function& function, const Machine&) { reserve_for_appends(module, function); }},
     {"keep_in_registers", keep_in_registers_and_guard},
+    {"split_at_thresholds", on_function<split_at_thresholds>},
     {"carry_stored_items", on_function<carry_stored_items>},
     {"narrow_integers", on_function<narrow_integers>},
     {"remark",

@@ -146,6 +146,12 @@ void complex_pow(Complex* result, double real, double imaginary, double exponent
 }
 JITNEY_NATIVE(complex_pow);
 
+double complex_exp_part(double real, double imaginary, bool is_imaginary) {
+  const Complex whole = std::exp(Complex(real, imaginary));
+  return is_imaginary ? whole.imag() : whole.real();
+}
+JITNEY_NATIVE(complex_exp_part);
+
 #define JITNEY_COMPLEX(name)                                                                                           \
   void complex_##name(Complex* result, double real, double imaginary) {                                                \
     *result = std::name(Complex(real, imaginary));                                                                     \
@@ -160,7 +166,6 @@ JITNEY_COMPLEX(atan);
 JITNEY_COMPLEX(atanh);
 JITNEY_COMPLEX(cos);
 JITNEY_COMPLEX(cosh);
-JITNEY_COMPLEX(exp);
 JITNEY_COMPLEX(log);
 JITNEY_COMPLEX(log10);
 JITNEY_COMPLEX(sin);

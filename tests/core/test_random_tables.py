@@ -39,8 +39,8 @@ class Program:
         return self.item(self.pick("0", "2", "i", "n", "k"))
 
     def is_edge(self):
-        index, limit = self.pick("i", "j", "j", "j + 1"), self.pick(0, 1, 2, "n - 1", "n", "i")
-        return f"{index} {self.pick('==', '!=', '<', '>', '>=')} {limit}"
+        index, limit = self.pick("i", "j", "j", "j + 1"), self.pick(0, 1, 2, "n - 1", "n", "i", "k")
+        return f"{index} {self.pick('==', '!=', '<', '<=', '>', '>=')} {limit}"
 
     def step(self):
         here, one, other = self.home.format(i="i", j="j"), self.item("j"), self.item("j")
@@ -58,6 +58,7 @@ class Program:
             ["if i == 2 or j == 2:", f"    {here} = 1.0", "else:", f"    {here} = 0.5 * {before} + {one} / 4"],
             [f"{here} = 0.5 * ({before} if {self.is_edge()} else {one}) + ({other} if {self.is_edge()} else t)"],
             [f"if {self.is_edge()} or {self.is_edge()}:", "    s += j", "else:", f"    {here} = {one} + {other}"],
+            [f"if {self.is_edge()}:", f"    {here} = {one}", "else:", f"    {here} = {other} + 1"],
             [f"p[i, j] = {one} + 1", "p[j, i] = p[i, j]"],
             [
                 f"c[j, {k}] = {self.pick(one, 'c[j, 0]', 'c[j - 1, 2]')} + {k}"

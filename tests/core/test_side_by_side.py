@@ -32,6 +32,18 @@ def test_rows_run_side_by_side(body):
     assert "jammed" in function.explain(function.signatures[0]).text()
 
 
+@pytest.mark.parametrize(
+    ("test", "remark"),
+    [("j > 0", "peeled"), ("i == 0 or j == m.shape[1] - 1", "peeled"), ("j >= len(m)", "split"), ("i < j", "split")],
+)
+def test_tests_of_the_index_leave_the_loop(test, remark):
+    body = (
+        f"for i in range(len(m)):\n for j in range(m.shape[1]):\n  if {test}: m[i, j] += m[0, 0]\n  else: m[i, j] /= 3"
+    )
+    function = compiled(body, *tables())
+    assert remark in function.explain(function.signatures[0]).text()
+
+
 def test_arms_that_store_to_one_place_become_a_choice():
     function = compiled("for i in range(len(x)):\n if x[i] > 0.5: x[i] = 2 * x[i]\n else: x[i] = -x[i]", *tables())
     assert "branch" not in function.inspect_ir(function.signatures[0]).partition("loop")[2].partition("store")[0]

@@ -43,6 +43,18 @@ def test_within_one_ulp_whatever_the_neighbours(name, dtype):
         np.testing.assert_array_equal(found[kept], compiled(*usual)[kept])
 
 
+@pytest.mark.parametrize("dtype", [np.complex128, np.complex64])
+def test_complex_exponential(dtype):
+    parts = np.r_[ODD, np.random.default_rng(0).normal(size=24) * 5]
+    with np.errstate(all="ignore"):
+        z = np.array([complex(x, y) for x in parts for y in parts]).astype(dtype)
+        expected = np.exp(z)
+    found, limits = jitney.njit(lambda z: np.exp(z))(z), np.finfo(dtype)
+    assert found.dtype == dtype
+    for part in (np.real, np.imag):
+        np.testing.assert_allclose(part(found), part(expected), rtol=3 * limits.eps, atol=limits.tiny)
+
+
 def test_exact_powers_are_exact():
     bases, exponents = (each.ravel() for each in np.mgrid[1:257, 0:6])
     power = jitney.njit(lambda a, b: a**b)

@@ -1,6 +1,7 @@
 // Arithmetic on two numbers of one type, which scalars and arrays share.
 
 #include "frontend/conversion.h"
+#include "frontend/cuda/device.h"
 #include "frontend/numbers/arithmetic.h"
 #include "frontend/numbers/half.h"
 #include "frontend/numbers/remainder.h"
@@ -133,6 +134,28 @@ std::vector<ir::Value> divide_complex(Emitter& e, const Value& a, const Value& b
           op(Op::fdiv, imaginary, scale)};
 }
 
+/// From real functions, which vectorise, unless a part is extreme.
+Value complex_exp(Emitter& e, const Value& z) {
+  auto is_below = [&](ir::Value part, double limit) {
+    return e.emit(Op::flt, {e.emit(Op::fabs, {part}), e.real_like(part, limit)});
+  };
+  auto from_parts = [&](const auto& part) { return Value{z.type, {part(false), part(true)}}; };
+  return e.choose(
+      e.both(is_below(z.leaves[0], 700), is_below(z.leaves[1], INFINITY)),
+      [&] {
+        const ir::Value length = e.math("exp", {z.leaves[0]});
+        return from_parts([&](bool is_imaginary) {
+          return e.emit(Op::fmul, {length, e.math(is_imaginary ? "sin" : "cos", {z.leaves[1]})});
+        });
+      },
+      [&] {
+        return from_parts([&](bool is_imaginary) {
+          return e.call_native("complex_exp_part", Rep::f64, {z.leaves[0], z.leaves[1], e.i1(is_imaginary)}, ir::pure);
+        });
+      },
+      ir::likely);
+}
+
 ir::Value any_part(Emitter& e, const Value& number, FunctionRef<ir::Value(ir::Value)> test) {
   ir::Value any = e.i1(false);
   if (!is_integral(number.type))
@@ -234,6 +257,9 @@ Value item_binary(Emitter& e, BinaryOperator op, const Value& left, const Value&
 }
 
 Value complex_function(Emitter& e, const std::string& name, std::initializer_list<Value> operands) {
+  if (name == "exp" && !cuda::device_of(e))
+    return cast_number(e, complex_exp(e, cast_number(e, *operands.begin(), types::complex(128))),
+                       operands.begin()->type);
   std::vector<ir::Value> arguments{e.stack_slot(2 * sizeof(double))};
   for (const Value& operand : operands)
     for (ir::Value part : cast_number(e, operand, types::complex(128)).leaves) arguments.push_back(part);

@@ -205,6 +205,9 @@ void add_transcendental(Table& table) {
                                                      : e.math(in_c, {x[0].leaf(), x[1].leaf()}));
                    }};
   }
+  table["exp"] = {"fc", dear, [of_real = table["exp"].kernel](Emitter& e, Args x) {
+                    return x[0].is(Kind::complex) ? complex_function(e, "exp", {x[0]}) : of_real(e, x);
+                  }};
   table["logaddexp"] = {"f", 2 * dear, log_of_sum("exp", 1)};
   table["logaddexp2"] = {"f", 2 * dear, log_of_sum("exp2", std::numbers::log2e)};
 }

@@ -31,7 +31,7 @@ std::optional<Offset> as_offset(const Polynomial& gap, const Polynomial& per_row
 } // namespace
 
 std::optional<Schedule> Schedule::find(const Nest& nest, unsigned rows) {
-  Schedule schedule(rows);
+  Schedule schedule(rows, *nest.loops->function.as_integer(nest.loops->counted(nest.inner)->start));
   const Aliasing aliasing(*nest.loops);
   for (size_t k = 0; k < nest.tracks.size(); ++k)
     for (const Track& a : std::span(nest.tracks).first(k + 1)) {
@@ -71,7 +71,8 @@ bool Schedule::admit_meeting(const Track& early, const Track& late, int64_t rows
     return !early.path->per_step.is_zero();
   }
   // The later row would come first, unless the meeting needs a step before the first one.
-  return early.phase == Phase::inside ? steps_later > 0 : late.phase == Phase::inside && steps_later < 0;
+  return early.phase == Phase::inside ? -steps_later < first_step_
+                                      : late.phase == Phase::inside && steps_later < first_step_;
 }
 
 void Schedule::note_grid(const Grid& grid) {

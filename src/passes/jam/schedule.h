@@ -30,11 +30,12 @@ private:
     int64_t size = 0;
   };
 
-  explicit Schedule(unsigned rows) : rows(rows) {}
+  Schedule(unsigned rows, int64_t first_step) : rows(rows), first_step_(first_step) {}
   bool admit(const Track& a, const Track& b);
   bool admit_meeting(const Track& early, const Track& late, int64_t rows_later, int64_t steps_later);
   void note_grid(const Grid& grid);
 
+  int64_t first_step_;
   std::vector<Grid> grids_;
   /// Those that must not share any memory.
   std::vector<std::pair<Track, Track>> apart_;

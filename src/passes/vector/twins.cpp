@@ -160,9 +160,12 @@ private:
     const bool splits_sum = std::ranges::any_of(recurrences, [](const Recurrence& each) {
       return each.kind == Recurrence::Kind::reduction && (each.link->flags & allow_contraction);
     });
+    const bool reduces = std::ranges::count(recurrences, Recurrence::Kind::reduction, &Recurrence::kind) > 0;
+    // Any reduction ends by folding its lanes, which a short loop never makes up for.
     const double gain_to_beat = report.has_ordered_sum || report.ends_early ? 1
                                 : splits_sum                                ? gain / 2
                                 : report.has_strided_access                 ? gain
+                                : reduces                                   ? gain * 0.7
                                                                             : 0;
     const bool may_be_needed = report.can_bail_out || !choices.packed.empty();
     return Twin{.loop = loop,
@@ -173,7 +176,7 @@ private:
                 .is_rarely_needed = function_.is_constant(harmless) && !report.ends_early && may_be_needed,
                 .gain = gain,
                 .gain_to_beat = gain_to_beat,
-                .splits_sum = splits_sum,
+                .folds_lanes = splits_sum || (reduces && !report.has_strided_access && gain_to_beat != 1),
                 .minds_edges = report.minds_edges,
                 .has_ordered_sum = report.has_ordered_sum,
                 .lanes = choices.lanes,

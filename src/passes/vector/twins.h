@@ -19,7 +19,8 @@ struct Twin {
   double gain;
   /// What the twin of a loop around it must gain to take its place; 0 if none is worth trying.
   double gain_to_beat;
-  bool splits_sum;
+  /// That is all that holds it back, so one around it that does the same is no better.
+  bool folds_lanes;
   bool minds_edges;
   bool has_ordered_sum;
   unsigned lanes;

@@ -66,7 +66,7 @@ private:
     std::optional<Twin> inner = maker_.attempt(innermost, Liberty::none, is_final);
     if (inner && is_final(*inner)) return inner;
     auto is_better = [&](const Twin& twin) {
-      return !inner || (twin.gain > inner->gain_to_beat && !(inner->splits_sum && twin.splits_sum));
+      return !inner || (twin.gain > inner->gain_to_beat && !(inner->folds_lanes && twin.folds_lanes));
     };
     for (uint32_t loop : std::span(nest).subspan(1)) {
       tried_.insert(loop);
