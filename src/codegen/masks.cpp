@@ -1,7 +1,7 @@
 // Masks under AVX2, which has no registers for them.
 //
-// LLVM packs a vector of i1 into the smallest register, and spreads it out again at each use. So only a comparison's
-// own result is given to it in that form. Otherwise a mask is integers as wide as the items that were compared.
+// LLVM packs a vector of i1 that leaves its block, or whose lanes fill several registers, and spreads it out again at
+// each use. So such a mask is given to it as integers, as wide as the items that were compared.
 
 #include "codegen/lowering.h"
 
@@ -15,11 +15,20 @@ using ir::Op;
 /// Narrower masks fit one register anyway.
 constexpr unsigned narrowest = 32;
 
+bool is_narrow(const llvm::Value* mask) { return mask->getType()->isIntOrIntVectorTy(1); }
+
 /// The width of lanes that suits it, or 0 if any does.
-unsigned natural_bits(const llvm::Value* mask) {
+unsigned natural_bits(const llvm::Value* mask, int depth = 3) {
   if (!mask->getType()->isVectorTy() || llvm::isa<llvm::Constant>(mask)) return 0;
+  if (const auto* logic = llvm::dyn_cast<llvm::BinaryOperator>(mask); logic && is_narrow(mask) && depth > 0)
+    return std::max(natural_bits(logic->getOperand(0), depth - 1), natural_bits(logic->getOperand(1), depth - 1));
   const auto* test = llvm::dyn_cast<llvm::CmpInst>(mask);
   return (test ? test->getOperand(0) : mask)->getType()->getScalarSizeInBits();
+}
+
+bool is_at_hand(const llvm::IRBuilderBase& b, const llvm::Value* mask) {
+  const auto* made = llvm::dyn_cast<llvm::Instruction>(mask);
+  return is_narrow(mask) && made && made->getParent() == b.GetInsertBlock();
 }
 
 /// The fence costs nothing, and keeps LLVM from narrowing it again.
@@ -50,7 +59,7 @@ llvm::Value* Lowering::wide_mask(ir::Value mask, llvm::Type* wide) {
                                       builder_.CreateSExt(get(mask), wide->getScalarType()));
   llvm::Value* made = values_[mask.id];
   auto* narrow = llvm::dyn_cast<llvm::Instruction>(made);
-  if (narrow && made->getType()->isIntOrIntVectorTy(1)) {
+  if (narrow && is_narrow(made)) {
     llvm::Value*& known = wide_masks_[made];
     if (!known) {
       llvm::IRBuilder<> at_definition(narrow->getParent(),
@@ -64,9 +73,7 @@ llvm::Value* Lowering::wide_mask(ir::Value mask, llvm::Type* wide) {
 
 llvm::Value* Lowering::narrow_mask(ir::Value mask) {
   llvm::Value* made = values_[mask.id];
-  const auto* test = llvm::dyn_cast<llvm::CmpInst>(made);
-  if (natural_bits(made) < narrowest || (test && test->getParent() == builder_.GetInsertBlock()))
-    return made->getType()->isIntOrIntVectorTy(1) ? made : builder_.CreateIsNeg(made);
+  if (is_narrow(made) && (natural_bits(made) < narrowest || is_at_hand(builder_, made))) return made;
   return builder_.CreateIsNeg(wide_mask(mask, made->getType()->getWithNewBitWidth(natural_bits(made))));
 }
 
@@ -75,19 +82,22 @@ bool Lowering::lower_mask_logic(const ir::Instruction& instruction) {
   if (op != Op::any_lane && (op < Op::bit_and || op > Op::bit_xor)) return false;
   unsigned bits = 0;
   llvm::Type* narrow = nullptr;
+  bool is_local = true;
   for (ir::Value operand : instruction.operands)
     if (is_bare_mask(operand)) {
       bits = std::max(bits, natural_bits(values_[operand.id]));
       narrow = type_of_value(operand);
+      is_local &= is_at_hand(builder_, values_[operand.id]);
     }
   if (bits < narrowest) return false;
+  unsigned lanes = llvm::cast<llvm::FixedVectorType>(narrow)->getNumElements();
+  if (is_local && lanes * bits <= 8 * callees_.vector_bytes) return false;
   llvm::SmallVector<llvm::Value*, 2> in;
   for (ir::Value operand : instruction.operands) in.push_back(wide_mask(operand, narrow->getWithNewBitWidth(bits)));
   if (op != Op::any_lane) {
     values_[instruction.result().id] = lower_arithmetic(builder_, instruction, in, in[0]->getType());
     return true;
   }
-  auto lanes = static_cast<unsigned>(instruction.immediate);
   while (lanes * bits > 8 * callees_.vector_bytes) {
     lanes /= 2;
     in[0] = builder_.CreateOr(builder_.CreateShuffleVector(in[0], llvm::createSequentialMask(0, lanes, 0)),
