@@ -17,6 +17,9 @@ llvm::Type* type_of(llvm::LLVMContext& context, ir::Rep rep);
 llvm::Value* lower_arithmetic(llvm::IRBuilderBase& builder, const ir::Instruction& instruction,
                               llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result);
 
+/// The same lanes, of 32 or 64 bits, behind a fence that costs nothing and that LLVM does not look through.
+llvm::Value* fenced(llvm::IRBuilderBase& builder, llvm::Value* lanes);
+
 struct Checked {
   llvm::Value* result;
   llvm::Value* succeeded;
@@ -36,8 +39,8 @@ struct Callees {
   LineTable* lines = nullptr;
 };
 
-/// Lowers one function. control.cpp has its blocks, errors and calls; memory.cpp its memory and references; vectors.cpp
-/// its vectors, vector_memory.cpp their loads and stores, and masks.cpp their masks.
+/// Lowers one function. control.cpp has its blocks, errors and calls; usual_cases.cpp its short cuts; memory.cpp its
+/// memory and references; vectors.cpp its vectors, vector_memory.cpp their loads and stores, and masks.cpp their masks.
 class Lowering {
 public:
   /// An entry takes and gives its values in slots. Other functions take them as arguments, and return a struct of a
@@ -75,6 +78,7 @@ private:
   void lower_native_call(const ir::Instruction& instruction);
   void lower_poll(const ir::Instruction& instruction);
   bool lower_wrap_with_check(const ir::Instruction& wrap);
+  bool lower_check_with_excuse(const ir::Instruction& check);
   bool lower_division_by_signs(const ir::Instruction& division);
   /// Adds the edge's arguments to its target's phis, as coming from the current block.
   llvm::BasicBlock* take_edge(const ir::Edge& edge);

@@ -31,14 +31,13 @@ bool is_at_hand(const llvm::IRBuilderBase& b, const llvm::Value* mask) {
   return is_narrow(mask) && made && made->getParent() == b.GetInsertBlock();
 }
 
-/// The fence costs nothing, and keeps LLVM from narrowing it again.
-llvm::Value* widened(llvm::IRBuilderBase& b, llvm::Value* mask, unsigned bits) {
-  llvm::Type* wide = mask->getType()->getWithNewBitWidth(bits);
-  llvm::Type* reals = wide->getWithNewType(bits == 64 ? b.getDoubleTy() : b.getFloatTy());
-  return b.CreateBitCast(b.CreateArithmeticFence(b.CreateBitCast(b.CreateSExt(mask, wide), reals), reals), wide);
-}
-
 } // namespace
+
+llvm::Value* fenced(llvm::IRBuilderBase& b, llvm::Value* lanes) {
+  llvm::Type* type = lanes->getType();
+  llvm::Type* reals = type->getWithNewType(type->getScalarSizeInBits() == 64 ? b.getDoubleTy() : b.getFloatTy());
+  return b.CreateBitCast(b.CreateArithmeticFence(b.CreateBitCast(lanes, reals), reals), type);
+}
 
 bool Lowering::is_bare_mask(ir::Value value) const {
   return callees_.vector_bytes == 32 && function_[value].lanes > 1 && function_.rep(value) == ir::Rep::i1;
@@ -64,7 +63,8 @@ llvm::Value* Lowering::wide_mask(ir::Value mask, llvm::Type* wide) {
     if (!known) {
       llvm::IRBuilder<> at_definition(narrow->getParent(),
                                       narrow->getInsertionPointAfterDef().value_or(narrow->getParent()->end()));
-      known = widened(at_definition, made, natural_bits(made) < narrowest ? bits : natural_bits(made));
+      const unsigned own_bits = natural_bits(made) < narrowest ? bits : natural_bits(made);
+      known = fenced(at_definition, at_definition.CreateSExt(made, wide->getWithNewBitWidth(own_bits)));
     }
     made = known;
   }

@@ -120,6 +120,11 @@ llvm::Value* Lowering::lower_vector_access(const ir::Instruction& instruction) {
   }
   if (instruction.results.empty()) {
     llvm::Value* value = builder_.CreateZExtOrBitCast(get(instruction.operands[2], lanes), items);
+    // LLVM would make a masked store of a choice that may keep the old items, which AMD's processors are slow at.
+    if (const auto* choice = llvm::dyn_cast<llvm::SelectInst>(value);
+        choice && is_whole && callees_.vector_bytes == 32 && byte_size(rep) >= 4 &&
+        llvm::any_of(choice->operands(), llvm::IsaPred<llvm::LoadInst>))
+      value = fenced(builder_, value);
     if (goes_one_by_one)
       for (unsigned lane = 0; lane < lanes; ++lane) store(builder_.CreateExtractElement(value, lane), address_of(lane));
     else if (is_whole)

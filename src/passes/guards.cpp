@@ -326,6 +326,22 @@ private:
   int budget_ = 0;
 };
 
+/// The rows of a triangle end with an empty one, whose guard may fail. That is no reason to compile the fallback.
+BlockId unless_empty(Function& function, const LoopAnalysis& loops, uint32_t loop, BlockId fallback) {
+  const BlockId header = loops.loops()[loop].header;
+  const uint32_t parent = loops.loops()[loop].parent;
+  if (!loops.counted(loop) || function.blocks[header].instructions.size() > 1 || parent == no_node ||
+      !loops.is_defined_in(loops.counted(loop)->count, parent))
+    return fallback;
+  const RegionCopy copy = copy_region(function, {&header, 1}, function, [](Value outside) { return outside; });
+  Block& test = function.blocks[copy.blocks[0]];
+  const std::vector<Value> limits = function.terminator(copy.blocks[0]).operands;
+  std::vector<Edge> edges{{fallback, test.parameters}, test.edges[1]};
+  Builder builder(function, copy.blocks[0]);
+  builder.terminate(Op::branch, {builder.less(limits[0], limits[1])}, std::move(edges));
+  return builder.block();
+}
+
 } // namespace
 
 void guard_loops(Module& module, Function& function) {
@@ -355,8 +371,7 @@ void guard_loops(Module& module, Function& function) {
     const std::vector<BlockId>& blocks = loops.loops()[loop].nodes;
     if (!function.is_constant(passes)) {
       const BlockId fallback = outline_copy(module, function, blocks);
-
-      function.blocks[loops.preheader(loop)].edges[1].target = fallback;
+      function.blocks[loops.preheader(loop)].edges[1].target = unless_empty(function, loops, loop, fallback);
     }
     if (planner.plans[loop].separates_owners) function.terminator(blocks[0]).flags |= disjoint;
     for (Instruction* instruction : planner.plans[loop].instructions) assume_ordinary(function, *instruction);

@@ -69,6 +69,9 @@ void merge_stores(ir::Function& function);
 /// Replaces a branch whose arms only compute a little by selects.
 void form_selects(ir::Function& function);
 
+/// The same where an arm may overflow. Its check then takes a form that no pass can remove.
+void form_selects_over_checks(ir::Function& function);
+
 /// Turns each outermost `parallel` loop whose iterations are independent into a parallel call of a deferred function,
 /// and notes why the others stay serial.
 void parallelise(ir::Module& module, ir::Function& function);

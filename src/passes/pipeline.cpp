@@ -68,6 +68,7 @@ constexpr Pass pipeline[] = {
     {"keep_in_registers", keep_in_registers_and_guard},
     {"split_at_thresholds", on_function<split_at_thresholds>},
     {"carry_stored_items", on_function<carry_stored_items>},
+    {"form_selects_over_checks", on_function<form_selects_over_checks>},
     {"narrow_integers", on_function<narrow_integers>},
     {"remark",
      [](ir::Module& module, ir::Function& function, const Machine&) { remark_on_what_remains(module, function); }},

@@ -31,20 +31,20 @@ Instruction split_off_check(Builder& b, Instruction& instruction, Value is_skipp
   return {.op = Op::check, .operands = {b.either(fits, is_skipped)}, .site = instruction.site};
 }
 
-bool is_cheap(const Function& function, const Instruction& instruction) {
-  if (is_checked_by_constant(function, instruction)) return true;
+bool is_cheap(const Instruction& instruction) {
   return instruction.effects() == pure && instruction.op != Op::math && instruction.op != Op::call_native &&
          instruction.op != Op::fdiv && instruction.op != Op::sqrt && instruction.op != Op::owners_overlap;
 }
 
 /// Where an edge leads once a block that only it enters, and that computes very little, is passed.
-Edge look_through(const Function& function, const Adjacency& predecessors, const Edge& edge) {
+Edge look_through(const Function& function, const Adjacency& predecessors, const Edge& edge, bool takes_checks) {
   const Block& arm = function.blocks[edge.target];
   if (predecessors[edge.target].size() != 1 || !arm.parameters.empty() || arm.edges.size() != 1 ||
       arm.instructions.size() > most_speculated + 1)
     return edge;
   const bool can_run_anyway = std::all_of(arm.instructions.begin(), arm.instructions.end() - 1, [&](InstructionId id) {
-    return is_cheap(function, function.instruction(id));
+    const Instruction& each = function.instruction(id);
+    return is_cheap(each) || (takes_checks && is_checked_by_constant(function, each));
   });
   return can_run_anyway ? arm.edges[0] : edge;
 }
@@ -80,12 +80,12 @@ bool keep_as_rare_update(Function& function, BlockId block, const Edge& taken, c
   return true;
 }
 
-bool flatten(Function& function, const Adjacency& predecessors, BlockId block) {
+bool flatten(Function& function, const Adjacency& predecessors, BlockId block, bool takes_checks) {
   const Instruction& branch = function.terminator(block);
   if (branch.op != Op::branch || (branch.flags & likely)) return false;
   const std::vector<Edge> edges = function.blocks[block].edges;
-  Edge first = look_through(function, predecessors, edges[0]);
-  const Edge second = look_through(function, predecessors, edges[1]);
+  Edge first = look_through(function, predecessors, edges[0], takes_checks);
+  const Edge second = look_through(function, predecessors, edges[1], takes_checks);
   if (first.target != second.target || first.target <= block) return false;
   size_t differing = 0;
   for (size_t k = 0; k < first.arguments.size(); ++k)
@@ -126,19 +126,23 @@ bool recognise_extreme(const Function& function, Instruction& select) {
   return true;
 }
 
-} // namespace
-
-void form_selects(Function& function) {
+void flatten_all(Function& function, bool takes_checks) {
   for (bool changed = has_loops(function); changed;) {
     changed = false;
     const Adjacency predecessors = reversed(function.successors());
     for (BlockId block = 0; block < function.blocks.size(); ++block) {
-      changed |= flatten(function, predecessors, block);
+      changed |= flatten(function, predecessors, block, takes_checks);
       for (InstructionId id : function.blocks[block].instructions)
         changed |= recognise_extreme(function, function.instruction(id));
     }
     if (changed) simplify(function);
   }
 }
+
+} // namespace
+
+void form_selects(Function& function) { flatten_all(function, false); }
+
+void form_selects_over_checks(Function& function) { flatten_all(function, true); }
 
 } // namespace jitney::passes

@@ -140,7 +140,8 @@ void Widener::widen_check(const Instruction& instruction) {
       instruction.operands.size() > 1 && instruction.op != Op::check ? spread(instruction.operands[1]) : Value{};
   auto differ = [&](Value x, Value y) { return emit(Op::bit_xor, {x, y}); };
   auto is_large = [&](Value x) { return emit(Op::ult, {i64(2 * int64_t{INT32_MAX}), add(x, i64(INT32_MAX))}); };
-  charge(1, machine_.has_masks ? 3 : 4);
+  // In a loop that lanes leave at different times, AVX2 has too few registers for the masks.
+  charge(1, machine_.has_masks ? 3 : !occupied_ && function()[a].lanes > 1 ? 20 : 4);
   if (instruction.flags & is_unsigned) give_up("it has a check that has no vector form");
   if (instruction.op == Op::check) return bail_out_if(negate(a));
   if (instruction.op == Op::check_bounds) return bail_out_if(emit(Op::ule, {b, a}));
