@@ -6,12 +6,10 @@
 #include "runtime/errors.h"
 #include "runtime/natives.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <numeric>
-#include <span>
 
 namespace jitney::python {
 namespace {
@@ -39,57 +37,14 @@ void copy_sized(char* to, int64_t to_step, const char* from, int64_t from_step, 
 /// Steps are in items.
 void copy_strided(void* to, int64_t to_step, const void* from, int64_t from_step, int64_t count, int64_t item_size) {
   static constexpr std::array copiers{copy_sized<1>, copy_sized<2>, copy_sized<4>, copy_sized<8>, copy_sized<16>};
-  if (item_size > 16 || !std::has_single_bit(static_cast<uint64_t>(item_size))) {
-    for (int64_t k = 0; k < count; ++k)
-      std::memcpy(static_cast<char*>(to) + (k * to_step * item_size),
-                  static_cast<const char*>(from) + (k * from_step * item_size), item_size);
-    return;
-  }
   copiers[std::countr_zero(static_cast<uint64_t>(item_size))](static_cast<char*>(to), to_step,
                                                               static_cast<const char*>(from), from_step, count);
 }
 
-/// NumPy 2.6 no longer lends its routines for strings. Equal ones keep their order.
-bool order_strings(ItemKind kind, const char* items, int64_t size, std::span<int64_t> order) {
-  const runtime::Ref<> scratch(runtime::allocate_buffer(static_cast<int64_t>(order.size_bytes())));
-  if (!had_memory(bool(scratch))) return false;
-  auto* before = static_cast<int64_t*>(scratch->data);
-  std::ranges::copy(order, before);
-  std::iota(order.begin(), order.end(), 0);
-  const int64_t width = kind == ItemKind::text ? 4 : 1;
-  std::ranges::sort(order, [&](int64_t a, int64_t b) {
-    const char* first = items + (before[a] * size);
-    const char* second = items + (before[b] * size);
-    const int64_t at = (std::mismatch(first, first + size, second).first - first) / width * width;
-    if (at == size) return a < b;
-    uint32_t one = 0;
-    uint32_t other = 0;
-    std::memcpy(&one, first + at, width);
-    std::memcpy(&other, second + at, width);
-    return one < other;
-  });
-  for (int64_t& position : order) position = before[position];
-  return true;
-}
-
-bool sort_strings(ItemKind kind, char* items, int64_t size, int64_t count) {
-  const runtime::Ref<> scratch(runtime::allocate_buffer(count * (size + int64_t{sizeof(int64_t)})));
-  if (!had_memory(bool(scratch))) return false;
-  const std::span order(static_cast<int64_t*>(scratch->data), count);
-  char* unsorted = reinterpret_cast<char*>(order.data() + count);
-  std::memcpy(unsorted, items, count * size);
-  std::iota(order.begin(), order.end(), 0);
-  if (!order_strings(kind, unsorted, size, order)) return false;
-  for (int64_t k = 0; k < count; ++k) std::memcpy(items + (k * size), unsorted + (order[k] * size), size);
-  return true;
-}
-
 bool sort_lanes(const Lanes* lanes, char* items, int64_t is_stable) {
   const auto kind = static_cast<ItemKind>(lanes->item_kind);
-  return for_each_lane(*lanes, items, nullptr, [&](char* lane, int64_t*) {
-    return kind >= ItemKind::bytes ? sort_strings(kind, lane, lanes->item_size, lanes->length)
-                                   : sort_items(kind, lane, lanes->length, is_stable != 0);
-  });
+  return for_each_lane(*lanes, items, nullptr,
+                       [&](char* lane, int64_t*) { return sort_items(kind, lane, lanes->length, is_stable != 0); });
 }
 JITNEY_NATIVE(sort_lanes);
 
@@ -98,8 +53,7 @@ bool argsort_lanes(const Lanes* lanes, char* items, int64_t* indexes, int64_t is
   const auto kind = static_cast<ItemKind>(lanes->item_kind);
   return for_each_lane(*lanes, items, indexes, [&](char* lane, int64_t* order) {
     if (!refines) std::iota(order, order + lanes->length, 0);
-    return kind >= ItemKind::bytes ? order_strings(kind, lane, lanes->item_size, {order, order + lanes->length})
-                                   : sort_indexes(kind, lane, order, lanes->length, is_stable != 0);
+    return sort_indexes(kind, lane, order, lanes->length, is_stable != 0);
   });
 }
 JITNEY_NATIVE(argsort_lanes);
