@@ -160,26 +160,6 @@ llvm::BranchInst* Lowering::branch_likely(llvm::Value* condition, llvm::BasicBlo
   return builder_.CreateCondBr(condition, likely, unlikely, llvm::MDBuilder(context_).createLikelyBranchWeights());
 }
 
-/// LLVM takes an inner loop to be far hotter than the loop around it. Behind a comparison of floats, as when a record
-/// is broken and a list is updated, it seldom is, and must not win the registers.
-void Lowering::weigh_side_loops(llvm::BranchInst& branch, const ir::Instruction& instruction) {
-  const uint32_t around = loops_.loop_of(instruction.block);
-  const ir::Instruction* test = function_.definition(instruction.operands[0]);
-  if (around == no_node || loops_.loops()[around].innermost || !test || (test->op != Op::flt && test->op != Op::fle))
-    return;
-  const std::vector<ir::Edge>& edges = function_.blocks[instruction.block].edges;
-  auto holds_loop = [&](const ir::Edge& edge) {
-    return tree_.predecessors()[edge.target].size() == 1 &&
-           std::ranges::any_of(loops_.loops()[around].nodes, [&](ir::BlockId block) {
-             return loops_.loop_of(block) != around && tree_.dominates(edge.target, block);
-           });
-  };
-  constexpr uint32_t odds = 100;
-  if (const bool in_first = holds_loop(edges[0]); in_first != holds_loop(edges[1]))
-    branch.setMetadata(llvm::LLVMContext::MD_prof,
-                       llvm::MDBuilder(context_).createBranchWeights(in_first ? 1 : odds, in_first ? odds : 1));
-}
-
 void Lowering::lower_terminator(const ir::Instruction& instruction) {
   const std::vector<ir::Edge>& edges = function_.blocks[instruction.block].edges;
   if (instruction.op == Op::return_) return lower_return(instruction);
@@ -197,7 +177,7 @@ void Lowering::lower_terminator(const ir::Instruction& instruction) {
     llvm::BasicBlock* second = edges[0].target == edges[1].target ? new_block() : take_edge(edges[1]);
     llvm::BranchInst* branch = instruction.flags & ir::likely ? branch_likely(condition, first, second)
                                                               : builder_.CreateCondBr(condition, first, second);
-    if (!(instruction.flags & ir::likely)) weigh_side_loops(*branch, instruction);
+    if (!(instruction.flags & ir::likely)) weigh_records(*branch, instruction);
     if (instruction.flags & ir::remainder) branch->setMetadata(remainder_mark, llvm::MDNode::get(context_, {}));
     if (edges[0].target == edges[1].target) {
       builder_.SetInsertPoint(second);

@@ -71,7 +71,7 @@ private:
 
   void receive_arguments();
   void lower(const ir::Instruction& instruction);
-  void weigh_side_loops(llvm::BranchInst& branch, const ir::Instruction& instruction);
+  void weigh_records(llvm::BranchInst& branch, const ir::Instruction& instruction);
   void lower_terminator(const ir::Instruction& instruction);
   void lower_return(const ir::Instruction& instruction);
   void lower_call(const ir::Instruction& instruction);

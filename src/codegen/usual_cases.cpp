@@ -1,8 +1,11 @@
-// Scalar operations whose usual case is worth a branch of its own inside a loop.
+// The usual case of a scalar operation or a branch inside a loop, which gets the short way.
 
 #include "codegen/lowering.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include <algorithm>
+#include <functional>
 
 namespace jitney::codegen {
 
@@ -72,6 +75,34 @@ bool Lowering::lower_division_by_signs(const ir::Instruction& division) {
   builder_.SetInsertPoint(after);
   values_[division.result().id] = result;
   return true;
+}
+
+/// A comparison of floats seldom breaks a record. The arm for that stores over what was compared, or updates a list in
+/// a loop, which LLVM would take to be far hotter than the loop around it and give the registers.
+void Lowering::weigh_records(llvm::BranchInst& branch, const ir::Instruction& instruction) {
+  const uint32_t around = loops_.loop_of(instruction.block);
+  const ir::Instruction* test = function_.definition(instruction.operands[0]);
+  if (around == no_node || !test || (test->op != Op::flt && test->op != Op::fle)) return;
+  auto replaces_record = [&](ir::InstructionId id) {
+    const ir::Instruction& store = function_.instruction(id);
+    const size_t side = store.op == Op::store && store.operands[2] == test->operands[0] ? 1 : 0;
+    const ir::Instruction* record = function_.definition(test->operands[side], Op::load);
+    return store.op == Op::store && record && record->operands[0] == store.operands[0] &&
+           store.operands[2] == test->operands[1 - side] && !function_.definition(store.operands[2], Op::load);
+  };
+  auto is_rare = [&](const ir::Edge& edge) {
+    auto is_in_arm = [&](ir::BlockId block) { return tree_.dominates(edge.target, block); };
+    auto is_in_side_loop = [&](ir::BlockId block) { return loops_.loop_of(block) != around && is_in_arm(block); };
+    return !is_in_arm(instruction.block) &&
+           std::ranges::count_if(tree_.predecessors()[edge.target], std::not_fn(is_in_arm)) == 1 &&
+           (std::ranges::any_of(function_.blocks[edge.target].instructions, replaces_record) ||
+            std::ranges::any_of(loops_.loops()[around].nodes, is_in_side_loop));
+  };
+  const std::vector<ir::Edge>& edges = function_.blocks[instruction.block].edges;
+  constexpr uint32_t odds = 100;
+  if (const bool in_first = is_rare(edges[0]); in_first != is_rare(edges[1]))
+    branch.setMetadata(llvm::LLVMContext::MD_prof,
+                       llvm::MDBuilder(context_).createBranchWeights(in_first ? 1 : odds, in_first ? odds : 1));
 }
 
 } // namespace jitney::codegen

@@ -21,6 +21,7 @@ constexpr llvm::StringLiteral left_out[] = {
     "Live DEBUG_VALUE analysis",
     "Live Range Shrink",
     "Local Dynamic TLS Access Clean-up",
+    "Loop Strength Reduction",
     "Lower AMX intrinsics",
     "Lower AMX type for load/store",
     "Lower Garbage Collection Instructions",

@@ -63,6 +63,10 @@ void peel_edges(ir::Function& function);
 /// Makes two loops of one that tests its index against a limit, as in `if weight <= room`.
 void split_at_thresholds(ir::Function& function);
 
+/// Gives an innermost loop a pointer to step along for each address that would take a multiplication. LLVM's own
+/// strength reduction is left out, as it would take a fifth of the compile time.
+void walk_strides(ir::Function& function);
+
 /// Where the arms of a choice all end by storing to one place, leaves that to a block after them.
 void merge_stores(ir::Function& function);
 

@@ -75,6 +75,7 @@ constexpr Pass pipeline[] = {
     {"jam_to_share_items", on_function<jam_to_share_items>},
     {"vectorise", vectorise},
     {"jam_to_hide_waits", on_function<jam_to_hide_waits>},
+    {"walk_strides", on_function<walk_strides>},
     {"thin_polls", on_function<thin_polls>},
     {"step_counters_last", on_function<step_counters_last>},
     {"count_references", on_function<count_references>},

@@ -56,6 +56,12 @@ bool merge_before(Function& function, BlockId join, std::span<const BlockId> arm
       stores.push_back(store);
   }
   if (stores.size() < 2) return false;
+  // As a choice, the step of a merge would make each load wait for the comparison before it.
+  for (const Instruction* store : stores)
+    if (!std::ranges::equal(
+            function.blocks[store->block].edges[0].arguments, function.blocks[stores[0]->block].edges[0].arguments,
+            [&](Value a, Value b) { return is_float(function.rep(a)) || are_computed_alike(function, a, b); }))
+      return false;
   Builder builder(function, function.add_block());
   std::vector<Value> onward = function.blocks[join].parameters;
   for (Value& each : onward) {

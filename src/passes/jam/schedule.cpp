@@ -115,7 +115,9 @@ Value Schedule::emit_test(Builder& builder, Value first_row, Value fewest_steps,
     const Value steps = one.phase == Phase::after || other.phase == Phase::after ? fewest_steps : most_steps;
     const auto [start, end] = bounds(one, steps);
     const auto [other_start, other_end] = bounds(other, steps);
-    holds = b.both(holds, b.either(b.at_most(end, other_start), b.at_most(other_end, start)));
+    const bool needs_a_step = one.phase == Phase::inside || other.phase == Phase::inside;
+    const Value is_moot = b.both(b.i1(needs_a_step), b.at_most(steps, b.i64(first_step_)));
+    holds = b.both(holds, b.either(is_moot, b.either(b.at_most(end, other_start), b.at_most(other_end, start))));
   }
   return holds;
 }

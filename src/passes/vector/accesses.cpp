@@ -205,7 +205,7 @@ Value Widener::access_lanes(const Access& access, const Lanes& address, Value ma
   const bool has_masked_form = machine_.vector_bytes == 32 && size >= 4 && spacing == 1;
   const bool is_cheap = machine_.has_masks || is_whole;
   const bool goes_one_by_one = !is_packed && address.step && is_whole;
-  const double each_lane = goes_one_by_one ? 2.0 : access.is_store ? 8.0 : 5.0;
+  const double each_lane = goes_one_by_one ? 2.0 : access.is_store || !is_cheap ? 8.0 : 5.0;
   const double each_register =
       (spacing == 1 ? 1.0 : 2.0 * static_cast<double>(std::abs(spacing))) + (is_cheap                              ? 0
                                                                              : has_masked_form && !access.is_store ? 3

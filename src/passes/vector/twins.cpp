@@ -61,13 +61,16 @@ public:
         if (is_strided || report.shuns_masks || variables.has(Recurrence::Kind::scan) ||
             (choices.speculates && (report.minds_edges || (loops_.loops()[loop].innermost && !report.calls_math))))
           choices.tail = Tail::left_over;
+        const bool tail_is_dear = choices.lanes >= 8 || report.calls_math || !loops_.loops()[loop].innermost;
+        if (choices.tail == Tail::left_over && tail_is_dear && !choices.speculates && can_repeat(loop, variables))
+          choices.tail = Tail::overlapping;
         continue;
       }
       if (variables.has(Recurrence::Kind::scan) && choices.lanes < fewest_lanes_of_scan) return decline(loop, slower);
       if (report.vector_cost * (choices.speculates ? least_gain_of_speculation : least_gain) >
           report.scalar_cost * choices.lanes) {
         // Without a mask, evenly spaced items can be moved one by one, which is cheaper than a gather.
-        if (!report.has_strided_access || std::exchange(choices.tail, Tail::left_over) == Tail::left_over)
+        if (!report.has_strided_access || std::exchange(choices.tail, Tail::left_over) <= Tail::overlapping)
           return decline(loop, slower);
         choices.lanes = std::min(choices.lanes, 8U);
         continue;
@@ -89,7 +92,7 @@ private:
     const bool is_innermost = loops_.loops()[loop].innermost;
     unsigned registers = 1;
     if (!report.calls_math && !report.has_ordered_sum && (accumulates || !is_innermost))
-      registers = report.size <= 12 && !is_innermost ? 4 : report.size <= 40 ? 2 : 1;
+      registers = report.size <= (machine_.has_masks ? 12U : 5U) && !is_innermost ? 4 : report.size <= 40 ? 2 : 1;
     // A few wide values, such as a count of bytes, need not hold the narrow ones back.
     while (registers < 4 && !report.calls_math && 2 * registers * report.item_bytes <= report.size * report.widest_item)
       registers *= 2;
@@ -99,6 +102,19 @@ private:
     if (const std::optional<int64_t> count = function_.as_integer(loops_.counted(loop)->count))
       while (lanes > 4 && lanes / (machine_.has_masks ? 2 : 1) >= *count + !machine_.has_masks) lanes /= 2;
     return lanes;
+  }
+
+  /// Whether an iteration that runs twice does no harm.
+  [[nodiscard]] bool can_repeat(uint32_t loop, const Variables& variables) const {
+    const MemoryUse use = memory_use(loops_, loop);
+    const Aliasing aliasing(loops_);
+    for (const Access& store : use.accesses)
+      for (const Access& load : use.accesses)
+        if (store.is_store && !load.is_store &&
+            aliasing.may_overlap(store.owner, load.owner, loops_.loops()[loop].header))
+          return false;
+    return std::ranges::all_of(variables.recurrences,
+                               [](const Recurrence& each) { return each.kind == Recurrence::Kind::induction; });
   }
 
   [[nodiscard]] unsigned levels_inside(uint32_t loop) const {
@@ -172,7 +188,7 @@ private:
                 .entry = builder.block(),
                 .first_block = widener.entry,
                 .finished = widener.finished,
-                .is_complete = choices.tail != Tail::left_over,
+                .is_complete = choices.tail > Tail::overlapping,
                 .is_rarely_needed = function_.is_constant(harmless) && !report.ends_early && may_be_needed,
                 .gain = gain,
                 .gain_to_beat = gain_to_beat,

@@ -73,9 +73,12 @@ Widener::Outcome Widener::run() {
       function().as_integer(start) == 0 ? max(counted.count, i64(0)) : sub(max(counted.count, start), start);
   const Value width = i64(choices_.lanes);
   const bool masks_all = choices_.tail == Tail::all_masked;
-  const Value chunks =
-      emit(Op::lshr, {masks_all ? add(total, i64(choices_.lanes - 1)) : total, i64(std::countr_zero(choices_.lanes))});
-  const Value in_chunks = masks_all ? total : mul(chunks, width);
+  const bool overlaps = choices_.tail == Tail::overlapping;
+  const Value taken = overlaps ? select(less(total, width), i64(0), total) : total;
+  const Value chunks = emit(Op::lshr, {masks_all || overlaps ? add(taken, i64(choices_.lanes - 1)) : total,
+                                       i64(std::countr_zero(choices_.lanes))});
+  const Value in_chunks = masks_all || overlaps ? taken : mul(chunks, width);
+  const Value last_start = sub(total, width);
   auto with = [](std::vector<Value> values, Value last) {
     values.push_back(last);
     return values;
@@ -103,7 +106,8 @@ Widener::Outcome Widener::run() {
   terminate(Op::loop, {chunk, chunks}, {{body}, {after}},
             function().terminator(loops_.loops()[loop_].header).flags & (bounded | disjoint));
   move_to(body);
-  const Value done = emit(Op::mul, {chunk, width}, exact);
+  Value done = emit(Op::mul, {chunk, width}, exact);
+  if (overlaps) done = min(done, last_start);
   const std::vector<Value> next =
       widen_chunk(done, masks_all ? emit(Op::sub, {total, done}, exact) : Value{}, accumulators);
   jump(header, with(next, emit(Op::add, {chunk, i64(1)}, exact)));

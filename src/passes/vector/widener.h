@@ -33,6 +33,8 @@ public:
   enum class Tail : uint8_t {
     /// The original loop runs them.
     left_over,
+    /// The last vector steps back to take them, and so repeats some. The original runs only if there is no whole one.
+    overlapping,
     /// A second copy of the body does, under a mask.
     one_masked,
     /// The only copy always has a mask. That is half the code, but slows a loop that is bound by memory.
