@@ -201,8 +201,8 @@ def _indices(dimensions: Any, dtype: Any = int, sparse: bool = False) -> Any:
     if sparse:
         return lines
     grid = np.empty((len(shape), *shape), dtype)
-    for k, line in enumerate(lines):
-        grid[k] = line
+    # A loop over the lines would not know along which axes each is stretched.
+    tabulate(len(shape), lambda k: np.copyto(grid[k], lines[k]))
     return grid
 
 

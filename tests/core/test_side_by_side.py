@@ -102,6 +102,14 @@ def test_columns_of_one_table(body):
     compiled(body, *tables())
 
 
+@pytest.mark.parametrize("update", ["r[i] = x[i] + m[i]", "r[i] += x[i]", "m[i] = x[i] + 1", "r[i // 2] = x[i]"])
+def test_the_last_vector_repeats_only_what_does_no_harm(update):
+    function = define(f"def f(x, m):\n r = np.ones_like(x)\n for i in range(len(x)): {update}\n return r")
+    fast = agree(function, *(tuple(RNG.integers(0, 99, (2, n), np.uint8)) for n in (0, 31, 32, 33, 63, 200)))
+    ours, theirs = np.arange(2 * 77, dtype=np.uint8).reshape(2, 77) % 77
+    np.testing.assert_array_equal((fast(ours, ours), ours), (function(theirs, theirs), theirs))
+
+
 def test_conversions_of_lanes():
     magnitudes = np.ldexp(RNG.uniform(-1, 1, 400), RNG.integers(0, 63, 400))
     reals = np.r_[RNG.normal(size=64) * 300, 2.0**31 - 0.5, 2.0**31, -(2.0**31), -0.5, magnitudes]
