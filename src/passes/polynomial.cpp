@@ -35,7 +35,8 @@ Polynomial Polynomial::expand(const Function& function, Value value, int& budget
 }
 
 void Polynomial::add(const Product& product, uint64_t factor) {
-  if ((terms_[product] += factor) == 0) terms_.erase(product);
+  terms_[product] += factor;
+  if (terms_[product] == 0) terms_.erase(product);
 }
 
 Polynomial Polynomial::plus(const Polynomial& other, int64_t times) const {

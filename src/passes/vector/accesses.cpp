@@ -87,6 +87,7 @@ bool Widener::store_whole_rows(const Access& first, std::vector<DelayedStore>& s
   if (std::ssize(fields) != spacing || fields.rbegin()->first - fields.begin()->first != (spacing - 1) * size)
     return false;
   std::vector<Instruction> twins;
+  twins.reserve(fields.size());
   for (const auto& [place, store] : fields)
     twins.push_back(
         {.op = Op::store_lanes,
