@@ -7,6 +7,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <algorithm>
+
 namespace jitney::codegen {
 namespace {
 
@@ -45,9 +47,13 @@ bool Lowering::is_bare_mask(ir::Value value) const {
 
 llvm::Type* Lowering::type_of_parameter(ir::Value parameter) const {
   unsigned bits = 0;
-  if (is_bare_mask(parameter))
-    for (ir::Value other : function_.blocks[function_.block_of(parameter)].parameters)
-      if (function_[other].lanes > 1) bits = std::max(bits, bit_width(function_.rep(other)));
+  auto note = [&](ir::Value other) {
+    if (function_[other].lanes == function_[parameter].lanes) bits = std::max(bits, bit_width(function_.rep(other)));
+  };
+  if (const uint32_t loop = loops_.loop_of(function_.block_of(parameter)); is_bare_mask(parameter) && loop != no_node)
+    for (ir::BlockId block : loops_.loops()[loop].nodes)
+      for (ir::InstructionId id : function_.blocks[block].instructions)
+        std::ranges::for_each(function_.instruction(id).operands, note);
   return bits < narrowest ? type_of_value(parameter) : type_of_value(parameter)->getWithNewBitWidth(bits);
 }
 
