@@ -271,3 +271,17 @@ def test_a_parallel_ufunc_on_many_items():
         ufunc(1.0, x - 400_000)
     ufunc(x, x, out=x)
     assert (x == 1).all()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float32", "float64"])
+@pytest.mark.parametrize("target", ["cpu", "parallel"])
+def test_each_item_is_updated_in_place_once(dtype, target):
+    add = jitney.vectorize([f"{dtype}({dtype}, {dtype})"], target=target)(lambda a, b: a + b)
+    fade = jitney.vectorize([f"{dtype}({dtype})"], target=target)(lambda a: np.exp(-(a / 9)) * 50)
+    for length in (7, 43, 77):
+        table = (np.arange(3 * length).reshape(3, length) % 50).astype(dtype)
+        np.testing.assert_array_equal(add.reduce(table, dtype=dtype), table.sum(axis=0))
+        np.testing.assert_array_equal(add.accumulate(table, dtype=dtype), table.cumsum(axis=0))
+        row, faded = table[0].copy(), fade(table[1])
+        np.testing.assert_array_equal(add(row, row, out=row), 2 * table[0])
+        np.testing.assert_allclose(fade(table[1], out=table[1]), faded, rtol=1e-6)

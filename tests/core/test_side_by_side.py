@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from agreement import agree, define
 
+from jitney import njit
+
 RNG = np.random.default_rng(0)
 ROWS = "for i in range(1, len(m)):\n for j in range(1, m.shape[1]):\n  "
 
@@ -108,6 +110,28 @@ def test_the_last_vector_repeats_only_what_does_no_harm(update):
     fast = agree(function, *(tuple(RNG.integers(0, 99, (2, n), np.uint8)) for n in (0, 31, 32, 33, 63, 200)))
     ours, theirs = np.arange(2 * 77, dtype=np.uint8).reshape(2, 77) % 77
     np.testing.assert_array_equal((fast(ours, ours), ours), (function(theirs, theirs), theirs))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "m[:] = x + 1",
+        "np.add(x, 1, m)",
+        "m += x",
+        "m[1:] = x[1:] + x[:-1]",
+        "r = m if len(x) else np.empty_like(m)\nr[:] = x + 1",
+        "m[:] = np.where(x > 9, x - 1, x + 1)",
+        "np.copyto(m[1:], x[:-1])",
+        "m.reshape(1, -1)[:] = x.reshape(1, -1) + 1",
+        "np.sum(x.reshape(1, -1) + np.uint8(1), axis=0, out=m)",
+    ],
+)
+def test_an_array_passed_twice_is_updated_once(body):
+    function = define("def f(x, m):\n" + "".join(f" {line}\n" for line in body.split("\n")))
+    ours, theirs = np.arange(2 * 77, dtype=np.uint8).reshape(2, 77) % 77
+    njit(function)(ours, ours)
+    function(theirs, theirs)
+    np.testing.assert_array_equal(ours, theirs)
 
 
 def test_conversions_of_lanes():

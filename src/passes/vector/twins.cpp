@@ -108,11 +108,12 @@ private:
   [[nodiscard]] bool can_repeat(uint32_t loop, const Variables& variables) const {
     const MemoryUse use = memory_use(loops_, loop);
     const Aliasing aliasing(loops_);
+    // A ufunc's loop calls its owners disjoint although each step may write over what it has read.
+    const BlockId header = loops_.loops()[loop].header;
+    const BlockId around = function_.terminator(header).flags & independent ? loops_.preheader(loop) : header;
     for (const Access& store : use.accesses)
       for (const Access& load : use.accesses)
-        if (store.is_store && !load.is_store &&
-            aliasing.may_overlap(store.owner, load.owner, loops_.loops()[loop].header))
-          return false;
+        if (store.is_store && !load.is_store && aliasing.may_overlap(store.owner, load.owner, around)) return false;
     return std::ranges::all_of(variables.recurrences,
                                [](const Recurrence& each) { return each.kind == Recurrence::Kind::induction; });
   }
